@@ -1,0 +1,86 @@
+export interface Position {
+  /** The absolute path in the container. */
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface Word extends Position {
+  /** With environment variables replaced. */
+  readonly text: string;
+  /** The text holds a variable whose value cannot be known. */
+  readonly unknown?: boolean;
+}
+
+/** One line of a plugin's block. */
+export interface Option {
+  readonly name: Word;
+  readonly args: readonly Word[];
+}
+
+/** One use of a plugin. */
+export interface Directive extends Option {
+  readonly options: readonly Option[];
+}
+
+/** An address that a block serves, after defaults. A CIDR key gives one for each reverse zone. */
+export interface ServerKey {
+  readonly word: Word;
+  readonly scheme: string;
+  /** Lower case, with the final dot. */
+  readonly zone: string;
+  readonly port: number;
+}
+
+export interface ServerBlock {
+  readonly keys: readonly ServerKey[];
+  /** In file order, with imports and snippets expanded. */
+  readonly directives: readonly Directive[];
+}
+
+interface ProblemBase extends Position {
+  /** With `token`, the problem's identity across edits and releases. Empty for grammar and keys. */
+  readonly plugin: string;
+  readonly token: string;
+}
+
+export type Problem =
+  | (ProblemBase & {
+      /**
+       * - `syntax`: no release starts with it.
+       * - `missing-import`: an import names a file that is certainly absent, so CoreDNS exits.
+       * - `missing-data`: a hosts or zone file is absent; CoreDNS starts without its records.
+       * - `uncertain`: it may not start, for a reason that the objects cannot decide.
+       * - `lint`: it starts, but is probably not what was meant.
+       */
+      readonly kind: 'syntax' | 'missing-import' | 'missing-data' | 'uncertain' | 'lint';
+      /** Whole sentences without the position: what was found, what is accepted, the fix. */
+      readonly message: string;
+    })
+  | (ProblemBase & {
+      /** Other releases start with it, this one does not. */
+      readonly kind: 'version';
+      /** A noun phrase, such as `forward option "max_concurrent"`. */
+      readonly subject: string;
+      /** `since` is the first later release that accepts it; `removedIn` the first that stopped. */
+      readonly change: { readonly since: string } | { readonly removedIn: string };
+      /** A lower-case imperative without a full stop, such as `remove the option`. */
+      readonly fix: string;
+    });
+
+export interface CorefileRequest {
+  /** The Corefile's absolute path and text. */
+  readonly path: string;
+  readonly text: string;
+  /** `1.11.3`. Undefined when the image names no version, which may be one newer than the catalogue. */
+  readonly version: string | undefined;
+  /** Plugins compiled into a custom image. Their arguments are not checked. */
+  readonly extraPlugins: readonly string[];
+}
+
+export interface CorefileAnalysis {
+  /** Every problem that can be found, not only the one that CoreDNS would stop at. */
+  readonly problems: readonly Problem[];
+  readonly blocks: readonly ServerBlock[];
+  /** False after a grammar fault or an import that could not be read: `blocks` may lack something. */
+  readonly complete: boolean;
+}
