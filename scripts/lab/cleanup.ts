@@ -8,7 +8,7 @@ import { join } from 'node:path';
 
 /** Runs a shell command, with `argument` as `$1`, when this process ends. Returns a function that calls it off. */
 export function whenThisProcessEnds(command: string, argument: string): () => void {
-  const watcher = spawn('sh', ['-c', `read -r line || { ${command}; }`, 'sh', argument], {
+  const watcher = spawn('/bin/sh', ['-c', `read -r line || { ${command}; }`, 'sh', argument], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });

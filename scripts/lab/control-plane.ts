@@ -9,7 +9,7 @@ import { answersOk, send, type HttpAnswer, type HttpOptions } from './http.js';
 import { writeKubeconfig } from './kubeconfig.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { Child, run, type Outcome } from './process.js';
-import { program, type ProgramSpec } from './programs.js';
+import { program, whyUnavailable, type ProgramSpec } from './programs.js';
 
 export interface ControlPlaneOptions {
   /** Of kube-apiserver, such as `1.32.3`. Leave it out where any will do. */
@@ -24,11 +24,22 @@ export interface KubectlOptions {
   readonly user?: string;
 }
 
+/** With Services on loopback too, nothing can make the API server dial another host. */
+export const SERVICE_RANGE = '127.96.0.0/16';
+
 const ADMIN = 'admin';
 
 /** What `ControlPlane.start` runs, for finding out beforehand whether it can. */
 export function controlPlanePrograms(version?: string): ProgramSpec[] {
   return ['etcd', apiServerSpec(version), 'kubectl'];
+}
+
+/**
+ * This version if it can be had, else undefined, which starts whatever KUBEBUILDER_ASSETS holds. It is for
+ * scenes that can also tell the guard their version with a flag.
+ */
+export async function versionOrAny(version: string): Promise<string | undefined> {
+  return (await whyUnavailable(controlPlanePrograms(version))) === undefined ? version : undefined;
 }
 
 export class ControlPlane {
@@ -101,6 +112,13 @@ export class ControlPlane {
     });
   }
 
+  /** Like `kubectl`, for a command that has to succeed. Returns what it printed. */
+  async mustKubectl(args: readonly string[], options?: KubectlOptions): Promise<string> {
+    const { code, stdout, stderr } = await this.kubectl(args, options);
+    if (code !== 0) throw new Error(`kubectl ${args.join(' ')} failed:\n${stderr}`);
+    return stdout;
+  }
+
   /** Calls the API as the administrator, which is much quicker than starting kubectl. */
   request(path: string, options: HttpOptions = {}): Promise<HttpAnswer> {
     return send(this.url + path, this.#asAdmin(options));
@@ -111,6 +129,11 @@ export class ControlPlane {
     const { status, text } = await this.request(path, options);
     if (status >= 300) throw new Error(`${options.method ?? 'GET'} ${path} gave ${status}: ${text}`);
     return JSON.parse(text);
+  }
+
+  mergePatch(path: string, body: object): Promise<unknown> {
+    const headers = { 'content-type': 'application/merge-patch+json' };
+    return this.mustRequest(path, { method: 'PATCH', headers, body });
   }
 
   async stopApiServer(): Promise<void> {
@@ -179,8 +202,7 @@ export class ControlPlane {
       `--bind-address=${LOOPBACK}`,
       `--advertise-address=${LOOPBACK}`,
       '--endpoint-reconciler-type=none',
-      // With Services on loopback too, nothing can make the API server dial another host.
-      '--service-cluster-ip-range=127.96.0.0/16',
+      `--service-cluster-ip-range=${SERVICE_RANGE}`,
       '--authorization-mode=RBAC',
       `--token-auth-file=${this.file('tokens.csv')}`,
       `--service-account-key-file=${this.file('service-account.key')}`,
