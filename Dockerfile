@@ -1,0 +1,26 @@
+# The build image needs Node 24, npm and a shell. The runtime image needs only Node.
+ARG BUILD_IMAGE=docker.io/library/node:24-slim
+ARG RUNTIME_IMAGE=gcr.io/distroless/nodejs24-debian13:nonroot
+
+FROM ${BUILD_IMAGE} AS build
+WORKDIR /src
+COPY package.json package-lock.json ./
+# To install from a mirror, pass --secret id=npmrc,src=FILE.
+RUN --mount=type=secret,id=npmrc,target=/root/.npmrc npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts/build.ts scripts/
+COPY src src
+# The files must be readable by any user id, whatever the builder's umask.
+RUN npm run build && chmod -R a+rX dist
+
+FROM ${RUNTIME_IMAGE}
+LABEL org.opencontainers.image.title=coredns-guard org.opencontainers.image.licenses=MIT
+# Distroless keeps Node off the PATH.
+ENV PATH=/nodejs/bin:${PATH} NODE_ENV=production
+COPY --from=build /src/dist /app
+COPY LICENSE /app/
+# A number, so that the kubelet can verify runAsNonRoot. Nothing is written to disk.
+USER 65532:65532
+EXPOSE 8443 8080
+ENTRYPOINT ["node", "/app/coredns-guard.js"]
+CMD ["serve"]

@@ -1,0 +1,85 @@
+{{/*
+The CEL of the match conditions. It keeps to what Kubernetes 1.28 compiles, and tests every optional field
+with has(): an expression that fails to evaluate refuses the write.
+*/}}
+
+{{/* The write concerns a guarded Deployment or ConfigMap. A name may be missing: see generateName. */}}
+{{- define "coredns-guard.cel.guarded" -}}
+{{- $scope := include "coredns-guard.scope" . | fromJson -}}
+[object, oldObject].exists(o, o != null && (
+  has(o.metadata.name) && (request.namespace + '/' + o.metadata.name) in (request.kind.kind == 'Deployment'
+    ? {{ toJson $scope.deployments }}
+    : {{ toJson $scope.configMaps }})
+  || request.kind.kind == 'Deployment' && request.namespace in {{ toJson $scope.targetNamespaces }}
+    && has(o.spec.template.metadata) && has(o.spec.template.metadata.labels)
+    && o.spec.template.metadata.labels.exists(key,
+      (key + '=' + o.spec.template.metadata.labels[key]) in {{ toJson $scope.podLabels }})))
+{{- end -}}
+
+{{/*
+The write changes what DNS runs. Creating a target does not: either it restores DNS, or the target exists and
+the create will fail, which kubeadm needs to see before it updates. kubeadm-config changes nothing that runs.
+*/}}
+{{- define "coredns-guard.cel.changesDns" -}}
+{{- $scope := include "coredns-guard.scope" . | fromJson -}}
+request.operation != 'DELETE' && (request.kind.kind == 'Deployment'
+  ? (request.operation == 'CREATE'
+    ? !((request.namespace + '/' + object.metadata.name) in {{ toJson $scope.deployments }})
+    : object.spec.template.spec != oldObject.spec.template.spec
+      || {{ include "coredns-guard.cel.differs" "spec.template.metadata.labels" }})
+  : (request.operation == 'CREATE'
+    ? (request.namespace + '/' + object.metadata.name) in {{ toJson $scope.customConfigMaps }}
+      && (has(object.data) || has(object.binaryData))
+    : object.metadata.name != 'kubeadm-config' && (
+      {{ include "coredns-guard.cel.differs" "data" }}
+      || {{ include "coredns-guard.cel.differs" "binaryData" }})))
+{{- end -}}
+
+{{- define "coredns-guard.cel.differs" -}}
+(has(object.{{ . }}) ? object.{{ . }} : {}) != (has(oldObject.{{ . }}) ? oldObject.{{ . }} : {})
+{{- end -}}
+
+{{- define "coredns-guard.cel.exempt" -}}
+{{- $exempt := .Values.policy.exempt | default dict -}}
+{{- if or $exempt.users $exempt.groups -}}
+request.userInfo.username in {{ $exempt.users | default list | toJson }}
+|| has(request.userInfo.groups) && request.userInfo.groups.exists(group, group in {{ $exempt.groups | default list | toJson }})
+{{- end -}}
+{{- end -}}
+
+{{- define "coredns-guard.cel.mayBreakGlass" -}}
+authorizer.group('coredns-guard.io').resource('policies').check('break-glass').allowed()
+{{- end -}}
+
+{{/* The verb alone is not enough: every wildcard role holds it. */}}
+{{- define "coredns-guard.cel.breakGlass" -}}
+{{- if dig "breakGlass" true .Values.policy -}}
+{{- $key := "'coredns-guard.io/break-glass'" -}}
+object != null && has(object.metadata.annotations) && {{ $key }} in object.metadata.annotations
+&& object.metadata.annotations[{{ $key }}].trim() != ''
+&& !(oldObject != null && has(oldObject.metadata.annotations) && {{ $key }} in oldObject.metadata.annotations
+  && oldObject.metadata.annotations[{{ $key }}] == object.metadata.annotations[{{ $key }}])
+&& {{ include "coredns-guard.cel.mayBreakGlass" . }}
+{{- end -}}
+{{- end -}}
+
+{{/*
+kubeadm is the writer: this write stamped its managedFields entry. An upgrade must not stop halfway because
+draining a node took the guard down. Anyone can claim a manager's name, so the verb is needed too.
+*/}}
+{{- define "coredns-guard.cel.kubeadm" -}}
+object != null && oldObject != null && has(object.metadata.managedFields)
+&& object.metadata.managedFields.exists(entry, has(entry.manager) && entry.manager == 'kubeadm' && has(entry.time)
+  && !(has(oldObject.metadata.managedFields) && oldObject.metadata.managedFields.exists(old,
+    has(old.manager) && old.manager == 'kubeadm' && has(old.time) && old.time == entry.time)))
+&& {{ include "coredns-guard.cel.mayBreakGlass" . }}
+{{- end -}}
+
+{{/* The reasons, by name, for which a change may pass while the guard is down. As JSON. */}}
+{{- define "coredns-guard.waivers" -}}
+{{- $waivers := dict -}}
+{{- range $name, $template := dict "exempt" "exempt" "break-glass" "breakGlass" "kubeadm" "kubeadm" -}}
+  {{- with include (printf "coredns-guard.cel.%s" $template) $ }}{{ $_ := set $waivers $name . }}{{ end -}}
+{{- end -}}
+{{- toJson $waivers -}}
+{{- end -}}

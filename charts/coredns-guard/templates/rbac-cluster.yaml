@@ -1,0 +1,41 @@
+{{- $fullname := include "coredns-guard.fullname" . -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $fullname }}
+  labels:
+    {{- include "coredns-guard.labels" . | nindent 4 }}
+rules:
+  # Asks whether a user may break the glass, and what CoreDNS's own ServiceAccount may do.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  {{- if eq .Values.tls.source "self-managed" }}
+  # Keeps caBundle set.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [{{ $fullname }}]
+    verbs: [get, patch]
+  {{- end }}
+  {{- if include "coredns-guard.controlPlaneRules" . }}
+  # An Event goes beside its control-plane object, in any namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  {{- end }}
+---
+{{ include "coredns-guard.binding" (list . $fullname "") }}
+{{- if dig "breakGlass" true .Values.policy }}
+---
+# Bound to nobody. Bind it to those who may override the guard without being cluster administrators.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $fullname }}-break-glass
+  labels:
+    {{- include "coredns-guard.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coredns-guard.io]
+    resources: [policies]
+    verbs: [break-glass]
+{{- end }}

@@ -1,0 +1,47 @@
+{{- $guarded := include "coredns-guard.condition" (list "guarded" (include "coredns-guard.cel.guarded" .)) -}}
+{{- $changesDns := include "coredns-guard.cel.changesDns" . -}}
+{{- $waivers := include "coredns-guard.waivers" . | fromJson -}}
+{{- $hasConditions := include "coredns-guard.hasMatchConditions" . -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "coredns-guard.webhookMetadata" . | nindent 2 }}
+webhooks:
+  {{- if $hasConditions }}
+  # Writes that change what DNS runs.
+  - name: changes.coredns-guard.io
+    failurePolicy: {{ if include "coredns-guard.failsClosed" . }}Fail{{ else }}Ignore{{ end }}
+    {{- include "coredns-guard.webhookCall" (list . "/validate") | nindent 4 }}
+    {{- include "coredns-guard.namespaceSelector" . | nindent 4 }}
+    rules:
+      {{- include "coredns-guard.rule" (list "apps" "deployments" "CREATE, UPDATE") | nindent 6 }}
+      {{- include "coredns-guard.rule" (list "" "configmaps" "CREATE, UPDATE") | nindent 6 }}
+    matchConditions:
+      {{- $guarded | nindent 6 }}
+      {{- include "coredns-guard.condition" (list "changes-dns" $changesDns) | nindent 6 }}
+      {{- range $name, $waiver := $waivers }}
+      {{- include "coredns-guard.condition" (list (printf "not-%s" $name) (printf "!(%s)" $waiver)) | nindent 6 }}
+      {{- end }}
+  # Exactly the guarded writes that the webhook above leaves, so each is judged once.
+  {{- end }}
+  - name: validate.coredns-guard.io
+    failurePolicy: Ignore
+    {{- include "coredns-guard.webhookCall" (list . "/validate") | nindent 4 }}
+    {{- include "coredns-guard.namespaceSelector" . | nindent 4 }}
+    rules:
+      {{- include "coredns-guard.rule" (list "apps" "deployments" "CREATE, UPDATE, DELETE") | nindent 6 }}
+      {{- include "coredns-guard.rule" (list "" "configmaps" "CREATE, UPDATE, DELETE") | nindent 6 }}
+    {{- if $hasConditions }}
+    {{- $failsOpen := printf "!(%s)" $changesDns }}
+    {{- range $waivers }}{{ $failsOpen = printf "%s\n|| (%s)" $failsOpen . }}{{ end }}
+    matchConditions:
+      {{- $guarded | nindent 6 }}
+      {{- include "coredns-guard.condition" (list "fails-open" $failsOpen) | nindent 6 }}
+    {{- end }}
+  {{- with include "coredns-guard.controlPlaneRules" . }}
+  - name: controlplanes.coredns-guard.io
+    failurePolicy: Ignore
+    {{- include "coredns-guard.webhookCall" (list $ "/validate") | nindent 4 }}
+    rules:
+      {{- trim . | nindent 6 }}
+  {{- end }}

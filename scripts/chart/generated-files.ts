@@ -1,0 +1,45 @@
+// The parts of the chart that repeat what the code knows.
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { format, resolveConfig } from 'prettier';
+import { parse } from 'yaml';
+import { DISTRIBUTIONS, DNS_NAMESPACE, POD_LABEL_KEY } from '../../src/catalog/distributions.js';
+import { valuesPage } from './values-page.js';
+import { valuesJsonSchema } from './values-schema.js';
+
+const CHART = 'charts/coredns-guard';
+
+const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+function distributionData(): object {
+  const all = Object.values(DISTRIBUTIONS);
+  const entries = all.map(({ name, marker = '', targets, service, podLabel }): [string, object] => [
+    name,
+    { marker, targets, service, podLabel: `${POD_LABEL_KEY}=${podLabel}` },
+  ]);
+  return {
+    generatedFrom: 'src/catalog/distributions.ts, by npm run generate',
+    namespace: DNS_NAMESPACE,
+    // What `distribution: auto` may turn out to be, the fallback first.
+    auto: ['kubeadm', ...all.filter(({ marker }) => marker !== undefined).map(({ name }) => name)],
+    distributions: Object.fromEntries(entries),
+  };
+}
+
+async function formatted(path: string, text: string): Promise<[string, string]> {
+  const filepath = inProject(path);
+  return [path, await format(text, { ...(await resolveConfig(filepath)), filepath })];
+}
+
+/** The content of each generated file, by its path in the project. */
+export async function generatedChartFiles(): Promise<Record<string, string>> {
+  const schema = valuesJsonSchema();
+  const defaults: unknown = parse(readFileSync(inProject(`${CHART}/values.yaml`), 'utf8'));
+  return Object.fromEntries(
+    await Promise.all([
+      formatted(`${CHART}/files/distributions.json`, JSON.stringify(distributionData())),
+      formatted(`${CHART}/values.schema.json`, JSON.stringify(schema, undefined, 2)),
+      formatted('docs/chart-values.md', valuesPage(schema, defaults)),
+    ]),
+  );
+}
