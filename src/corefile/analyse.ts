@@ -1,0 +1,95 @@
+import { toDirective } from './directive.js';
+import type { Finding } from './finding.js';
+import { lintLayout } from './layout-lint.js';
+import { ExpansionBudget } from './limits.js';
+import { readListeners } from './listeners.js';
+import { isPluginName, parse, type ParsedBlock, type UseTokens } from './parser.js';
+import { absentPlugin, unknownPlugin } from './plugin-names.js';
+import { PLUGINS } from './plugins/index.js';
+import { PodFiles } from './pod-files.js';
+import type { PodView } from './pod-view.js';
+import { placeVersion, type Release } from './release.js';
+import { Report } from './report.js';
+import { BlockFacts } from './setup/block-facts.js';
+import { setupCheck } from './setup/setup.js';
+import type { CorefileAnalysis, CorefileRequest, Problem } from './types.js';
+
+interface Analysis {
+  readonly extraPlugins: readonly string[];
+  readonly release: Release;
+  readonly files: PodFiles;
+  readonly report: Report;
+}
+
+/** The uses of each stock plugin that the release has. Every other name is reported, or is an extra plugin. */
+function groupByPlugin(
+  block: ParsedBlock,
+  { extraPlugins, release, report }: Analysis,
+): Map<string, UseTokens[]> {
+  const groups = new Map<string, UseTokens[]>();
+  for (const use of block.uses) {
+    const [name] = use;
+    if (extraPlugins.includes(name.text)) continue;
+    const spec = PLUGINS.get(name.text);
+    if (spec === undefined) {
+      report.add(isPluginName(name.text) ? name.text : '', unknownPlugin(use, extraPlugins, release));
+    } else if (!release.has(spec)) {
+      report.add(name.text, absentPlugin(name, spec, release));
+    } else if (groups.get(name.text)?.push(use) === undefined) {
+      groups.set(name.text, [use]);
+    }
+  }
+  return groups;
+}
+
+function checkPlugins(block: ParsedBlock, analysis: Analysis): void {
+  const groups = groupByPlugin(block, analysis);
+  // CoreDNS drops a block without keys once it has checked the names in it.
+  if (block.keys.length === 0) return;
+  const facts = new BlockFacts(block, analysis.files);
+  for (const [plugin, uses] of groups) {
+    const spec = PLUGINS.get(plugin);
+    if (spec !== undefined) analysis.report.run(setupCheck(plugin, spec, uses, facts));
+  }
+}
+
+function emptyCorefile(file: string): Problem {
+  const message =
+    'The Corefile has no server block, so CoreDNS starts with a default that serves no cluster DNS. Add a block such as .:53 with the kubernetes and forward plugins.';
+  return { kind: 'lint', file, line: 1, plugin: '', token: 'no server block', message };
+}
+
+/** Whether CoreDNS starts with this Corefile in this pod, and what it would serve. */
+export function analyseCorefile(request: CorefileRequest, pod: PodView): CorefileAnalysis {
+  const placement = placeVersion(request.version);
+  const { release } = placement;
+  const report = new Report(placement);
+  const files = new PodFiles(pod);
+  const reportGrammar = (finding: Finding) => report.add('', finding);
+
+  const budget = new ExpansionBudget();
+  const parsed = parse(request.text, request.path, { pod, files, release, budget, report: reportGrammar });
+  for (const block of parsed.blocks) {
+    lintLayout(block, release, reportGrammar);
+    checkPlugins(block, { extraPlugins: request.extraPlugins, release, files, report });
+  }
+
+  const servers = parsed.blocks
+    .filter((block) => block.keys.length > 0)
+    .map((block) => ({ block, directives: block.uses.map(toDirective) }));
+  const listeners = report.run({
+    plugin: '',
+    words: servers.reduce((sum, { block }) => sum + block.keys.length + block.uses.length, 0),
+    run: (each, sink) => readListeners(servers, each, sink, pod.defaultPort),
+  });
+
+  const { problems } = report;
+  if (servers.length === 0 && parsed.complete) problems.push(emptyCorefile(request.path));
+  return {
+    problems: problems.sort((one, other) =>
+      one.file === other.file ? one.line - other.line : one.file < other.file ? -1 : 1,
+    ),
+    blocks: servers.map(({ directives }, at) => ({ keys: listeners.keys[at] ?? [], directives })),
+    complete: parsed.complete && listeners.complete,
+  };
+}

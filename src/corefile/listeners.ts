@@ -1,0 +1,204 @@
+import type { Finding, Sink } from './finding.js';
+import { MAX_PORT } from './go/net.js';
+import type { Token } from './lexer.js';
+import { MAX_LISTENERS } from './limits.js';
+import type { ParsedBlock } from './parser.js';
+import type { Release } from './release.js';
+import type { Directive, ServerKey } from './types.js';
+import { quote } from './wording.js';
+import { parseZone, zoneNames } from './zones.js';
+
+export interface Server {
+  readonly block: ParsedBlock;
+  readonly directives: readonly Directive[];
+}
+
+interface Key extends ServerKey {
+  readonly word: Token;
+  /** What CoreDNS compares: before 1.14.7, the zone keeps its case. */
+  readonly id: string;
+}
+
+interface Claim {
+  readonly key: Key;
+  readonly block: ParsedBlock;
+}
+
+const EVERY_ADDRESS = '';
+const UNBOUND = [EVERY_ADDRESS];
+
+function uses(server: Server, plugin: string): boolean {
+  return server.directives.some(({ name }) => name.text === plugin);
+}
+
+/** An interface or a variable stands for itself. What an `except` leaves of an interface cannot be known. */
+function boundAddresses(server: Server): readonly string[] {
+  if (!uses(server, 'bind')) return UNBOUND;
+  return server.directives
+    .filter(({ name, options }) => name.text === 'bind' && options.length === 0)
+    .flatMap(({ args }) => args.map(({ text }) => text))
+    .filter((address) => address !== EVERY_ADDRESS);
+}
+
+/** Reads the keys of every block, and finds those that cannot be served side by side. */
+class Listeners {
+  readonly #release: Release;
+  readonly #sink: Sink;
+  readonly #defaultPort: number;
+  /** By key, then by address. */
+  readonly #claims = new Map<string, Map<string, Claim>>();
+  #room = MAX_LISTENERS;
+
+  constructor(release: Release, sink: Sink, defaultPort: number) {
+    this.#release = release;
+    this.#sink = sink;
+    this.#defaultPort = defaultPort;
+  }
+
+  get full(): boolean {
+    return this.#room < 0;
+  }
+
+  add(server: Server): Key[] {
+    const addresses = boundAddresses(server);
+    const hasView = uses(server, 'view');
+    const keys: Key[] = [];
+    for (const word of server.block.keys) {
+      for (const key of this.#read(word, Math.max(addresses.length, 1))) {
+        keys.push(key);
+        if (word.unknown !== true) this.#claim({ key, block: server.block }, addresses, hasView);
+      }
+    }
+    return keys;
+  }
+
+  #read(word: Token, addresses: number): Key[] {
+    if (this.full) return [];
+    const release = this.#release;
+    const spec = parseZone(word.text, release);
+    if (word.unknown === true) {
+      this.#report(word, {
+        level: 'uncertain',
+        complaint: 'holds a variable whose value cannot be known',
+        fix: 'make sure that it is set',
+      });
+    } else if (spec.fault !== undefined) {
+      this.#report(word, {
+        level: 'fault',
+        complaint: spec.fault,
+        fix: 'write it as zone or zone:port, such as .:53 or example.com:53',
+      });
+    }
+    if (spec.fault !== undefined) return [];
+    const { scheme } = spec;
+    const port = spec.port ?? spec.defaultPort ?? this.#defaultPort;
+    if (port < 0 || port > MAX_PORT) {
+      this.#report(word, {
+        level: 'fault',
+        complaint: 'has a port that is out of range',
+        fix: `use a port from 0 to ${MAX_PORT}`,
+      });
+      return [];
+    }
+    const names = zoneNames(spec, release);
+    if (!this.#reserve(word, names.length * addresses)) return [];
+    return names.map((name) => {
+      const zone = name.toLowerCase();
+      const compared = zone === name || release.atLeast('1.14.7') ? zone : name;
+      return { word, scheme, zone, port, id: `${scheme}://${compared}:${port}` };
+    });
+  }
+
+  #reserve(word: Token, listeners: number): boolean {
+    this.#room -= listeners;
+    if (!this.full) return true;
+    const complaint = `listens on more than ${MAX_LISTENERS} zones and addresses, and the rest were not checked`;
+    this.#sink({
+      level: 'uncertain',
+      at: word,
+      token: 'listener limit',
+      subject: 'the Corefile',
+      complaint,
+      fix: 'serve fewer zones',
+    });
+    return false;
+  }
+
+  /** A block with a view takes no address, but must not clash with one that is taken. */
+  #claim(claim: Claim, addresses: readonly string[], hasView: boolean): void {
+    const taken = this.#claims.get(claim.key.id) ?? new Map<string, Claim>();
+    this.#claims.set(claim.key.id, taken);
+    for (const address of addresses) {
+      const same = taken.get(address);
+      const overlapping = address === EVERY_ADDRESS ? taken.values().next().value : taken.get(EVERY_ADDRESS);
+      const rival = same ?? overlapping;
+      if (rival === undefined && !hasView) taken.set(address, claim);
+      if (rival === undefined || (hasView && same !== undefined && this.#release.atLeast('1.14.3'))) continue;
+      this.#reportClash(claim, rival, hasView);
+      return;
+    }
+  }
+
+  #reportClash({ key, block }: Claim, rival: Claim, hasView: boolean): void {
+    const other = rival.key.word;
+    const place =
+      other.file === key.word.file ? `line ${other.line}` : `${quote(other.file)}, line ${other.line}`;
+    // A part that was not read may hold a bind or a view that tells the blocks apart.
+    const certain = block === rival.block || !(block.partial || rival.block.partial);
+    const merge =
+      other === key.word ? 'bind each address once' : 'merge the blocks, or change the zone or the port';
+    this.#sink({
+      level: certain ? 'fault' : 'uncertain',
+      at: key.word,
+      token: `second ${key.scheme}://${key.zone}:${key.port}`,
+      subject: `a second server for ${quote(key.id)}${hasView ? ', with a view,' : ''} after the one at ${place}`,
+      complaint: certain ? 'cannot be served' : 'cannot be served unless an import gives it a bind or a view',
+      fix: hasView ? 'move the block with the view above the one without' : merge,
+    });
+  }
+
+  /** Blocks on one port share a listener, so any of them may bring the certificate. */
+  checkCertificates(servers: readonly Server[], keys: readonly (readonly Key[])[]): void {
+    const needy = keys.flat().filter(({ scheme }) => this.#needsCertificate(scheme));
+    if (needy.length === 0) return;
+    const secured = servers.flatMap((server, at) =>
+      server.block.partial || uses(server, 'tls') ? (keys[at] ?? []) : [],
+    );
+    const ports = new Set(secured.map(({ port }) => port));
+    for (const { word } of needy.filter(({ port }) => !ports.has(port))) {
+      this.#sink({
+        level: word.unknown === true ? 'uncertain' : 'fault',
+        at: word,
+        token: `${word.text} without tls`,
+        subject: `the key ${quote(word.text)} without the tls plugin`,
+        complaint: 'cannot be served',
+        fix: 'add tls with a certificate and its key',
+      });
+    }
+  }
+
+  #needsCertificate(scheme: string): boolean {
+    return (
+      scheme === 'https3' || (scheme === 'https' && this.#release.has({ since: '1.8.0', removedIn: '1.8.7' }))
+    );
+  }
+
+  #report(word: Token, verdict: Pick<Finding, 'level' | 'complaint' | 'fix'>): void {
+    this.#sink({ ...verdict, at: word, token: word.text, subject: `the key ${quote(word.text)}` });
+  }
+}
+
+/** The keys of each server, in order. `complete` is false if there were too many to read. */
+export function readListeners(
+  servers: readonly Server[],
+  release: Release,
+  sink: Sink,
+  defaultPort: number,
+): { keys: ServerKey[][]; complete: boolean } {
+  const listeners = new Listeners(release, sink, defaultPort);
+  const keys = servers.map((server) => listeners.add(server));
+  if (!listeners.full && keys.some((each) => each.some(({ scheme }) => scheme !== 'dns'))) {
+    listeners.checkCertificates(servers, keys);
+  }
+  return { keys, complete: !listeners.full };
+}

@@ -1,0 +1,81 @@
+import { COREDNS_RELEASES } from '../catalog/coredns-releases.js';
+import type { Change, Finding, Sink } from './finding.js';
+import type { Token } from './lexer.js';
+import { MAX_REREAD_WORDS } from './limits.js';
+import { Release } from './release.js';
+
+/** A part of a Corefile that can be checked on its own, for any release. */
+export interface Check<T = unknown> {
+  readonly plugin: string;
+  readonly words: number;
+  run(release: Release, sink: Sink): T;
+}
+
+interface Outcome {
+  readonly rejected: Set<Token>;
+  readonly ignored: Set<Token>;
+}
+
+function outcomeOn(release: Release, check: Check): Outcome {
+  const outcome = { rejected: new Set<Token>(), ignored: new Set<Token>() };
+  check.run(release, (finding) => {
+    if (finding.level !== 'fault' && finding.ignored !== true) return;
+    const tokens = finding.level === 'fault' ? outcome.rejected : outcome.ignored;
+    for (const token of finding.covers ?? [finding.at]) tokens.add(token);
+  });
+  return outcome;
+}
+
+function touches(fault: Finding, tokens: Set<Token>): boolean {
+  return (
+    tokens.has(fault.head ?? fault.at) || (fault.covers ?? [fault.at]).some((token) => tokens.has(token))
+  );
+}
+
+/**
+ * A release that merely ignores a line is no reason to upgrade, and does not make a bad value on it
+ * a good one. It counts only for a whole line that an upgrade turns from ignored into an error.
+ */
+function accepts(outcome: Outcome, fault: Finding, direction: 'later' | 'earlier'): boolean {
+  if (touches(fault, outcome.rejected)) return false;
+  return !touches(fault, outcome.ignored) || (direction === 'earlier' && fault.at === fault.head);
+}
+
+/** Finds the nearest releases that accept a fault, by running its check on them. */
+export class OtherReleases {
+  readonly #index: number;
+  #wordsLeft = MAX_REREAD_WORDS;
+
+  constructor(release: Release) {
+    this.#index = release.index;
+  }
+
+  /** A fault that no release accepts is not in the result. */
+  changesFor(faults: readonly Finding[], check: Check): Map<Finding, Change> {
+    const changes = new Map<Finding, Change>();
+    for (const direction of ['later', 'earlier'] as const) {
+      let index = direction === 'later' ? this.#index + 1 : this.#index - 1;
+      while (index in COREDNS_RELEASES && changes.size < faults.length && this.#affords(check)) {
+        const release = new Release(index);
+        const outcome = outcomeOn(release, check);
+        const change =
+          direction === 'later' ? { since: release.version } : { removedIn: new Release(index + 1).version };
+        faults
+          .filter((fault) => !changes.has(fault) && accepts(outcome, fault, direction))
+          .forEach((fault) => changes.set(fault, change));
+        index = direction === 'later' ? release.lastAlike + 1 : release.firstAlike - 1;
+      }
+    }
+    return changes;
+  }
+
+  /** True once a check was too large to repeat: its faults may be accepted elsewhere. */
+  get exhausted(): boolean {
+    return this.#wordsLeft < 0;
+  }
+
+  #affords(check: Check): boolean {
+    this.#wordsLeft -= check.words;
+    return !this.exhausted;
+  }
+}

@@ -1,0 +1,60 @@
+import type { Finding } from './finding.js';
+import type { Token } from './lexer.js';
+import { isPluginName, type UseTokens } from './parser.js';
+import { PLUGINS } from './plugins/index.js';
+import type { Release } from './release.js';
+import type { PluginSpec } from './setup/spec.js';
+import { anyOf, quote } from './wording.js';
+
+/** For a stock plugin that this release does not have. */
+export function absentPlugin(name: Token, spec: PluginSpec, release: Release): Finding {
+  const tooNew = spec.since !== undefined && !release.atLeast(spec.since);
+  return {
+    level: 'fault',
+    at: name,
+    token: name.text,
+    subject: `the plugin ${quote(name.text)}`,
+    complaint: tooNew ? `needs CoreDNS ${spec.since}` : `was removed in CoreDNS ${spec.removedIn ?? ''}`,
+    fix: (tooNew ? undefined : spec.instead) ?? 'remove the plugin',
+    change: tooNew ? { since: spec.since } : { removedIn: spec.removedIn ?? '' },
+  };
+}
+
+function strayFix(use: UseTokens): string {
+  const { text } = use[0];
+  if (text === '{') return 'remove it, or put it after the plugin that it belongs to';
+  if (/[{}]/.test(text)) return 'put spaces around each brace';
+  if (text.startsWith('//') || text.startsWith(';')) return 'start a comment with #';
+  if (text.endsWith(';')) return 'remove the semicolon';
+  if (use.at(-1)?.text === '}') return 'if it is the key of a server block, check the braces above it';
+  return 'start each line of a server block with the name of a plugin';
+}
+
+const OWNERS_OF_OPTION = new Map<string, string[]>();
+for (const [plugin, { options = {} }] of PLUGINS) {
+  for (const option of Object.keys(options)) {
+    OWNERS_OF_OPTION.set(option, [...(OWNERS_OF_OPTION.get(option) ?? []), plugin]);
+  }
+}
+
+/** For a line that starts with something other than a stock plugin. */
+export function unknownPlugin(use: UseTokens, extraPlugins: readonly string[], release: Release): Finding {
+  const [name] = use;
+  const base = { at: name, token: name.text, subject: quote(name.text) };
+  if (name.unknown === true) {
+    const complaint = 'names a plugin through a variable whose value cannot be known';
+    return { ...base, level: 'uncertain', complaint, fix: 'make sure that it is set' };
+  }
+  const choices = () => [
+    ...[...PLUGINS].filter(([, spec]) => release.has(spec)).map(([each]) => each),
+    ...extraPlugins,
+  ];
+  const fault = { ...base, level: 'fault', complaint: 'is not a CoreDNS plugin' } as const;
+  if (!isPluginName(name.text)) return { ...fault, fix: strayFix(use), choices };
+  const owners = OWNERS_OF_OPTION.get(name.text);
+  if (owners !== undefined) {
+    return { ...fault, unknownName: true, fix: `move this option into the block of ${anyOf(owners)}` };
+  }
+  const fix = 'remove it, or list it in corefile.extraPlugins if it is compiled into this image';
+  return { ...fault, unknownName: true, fix, choices };
+}

@@ -1,0 +1,45 @@
+import { changing } from '../release.js';
+import { counted, line, many, type OptionSpec, type Value } from '../setup/spec.js';
+import { ipWithOptionalPort, text, zone } from '../setup/values.js';
+import type { Line } from '../setup/line.js';
+import { upstreamAddress } from './upstreams.js';
+
+export const zones = line(many(zone));
+
+/** Takes nothing, and objects to more on its line. */
+export const flag: OptionSpec = { args: line() };
+
+/** Takes nothing, so more on its line is read as the next option. */
+export const bareFlag: OptionSpec = { args: counted() };
+
+export const fallthrough: OptionSpec = { args: zones };
+
+/** Once named the resolvers for external names. CoreDNS now asks itself. */
+export const upstream: OptionSpec = {
+  args: changing(line(many(upstreamAddress)), ['1.4.0', line(many(text))]),
+  obsoleteFrom: '1.5.2',
+};
+
+export const transferPeer: Value = {
+  expects: 'an IP address, or * for any',
+  check(word, at) {
+    if (word.text !== '*') at.check(ipWithOptionalPort, word);
+  },
+};
+
+/** With any other first word, the second is read as the next option, and fails there. */
+function checkTransferTo(option: Line): void {
+  const [direction, ...peers] = option.args;
+  if (direction === undefined || direction.unknown === true) return;
+  if (direction.text === 'to') option.expect(line(many(transferPeer)), peers);
+  else if (direction.text === 'from' || peers.length > 0)
+    option.reject(direction, 'write "transfer to" and the addresses');
+}
+
+/** The option that the transfer plugin replaced. */
+export const transferOption: OptionSpec = {
+  args: line({ expects: '"to" and the addresses' }, many(text)),
+  check: checkTransferTo,
+  removedIn: '1.8.0',
+  instead: 'use the transfer plugin',
+};

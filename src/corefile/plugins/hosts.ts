@@ -1,0 +1,70 @@
+import { parseIP } from '../go/net.js';
+import { findFile } from '../setup/file-values.js';
+import type { Line } from '../setup/line.js';
+import { lastOption, line, many, type PluginSpec, type Use } from '../setup/spec.js';
+import { duration, integer, text, withoutScope } from '../setup/values.js';
+import { parseZone } from '../zones.js';
+import { bareFlag, fallthrough, flag, zones } from './common.js';
+
+function checkHostsFile(first: Line): void {
+  const [path] = first.args;
+  if (path === undefined || path.unknown === true || findFile(path.text, first, true).kind !== 'missing')
+    return;
+  first.missingData(
+    path,
+    'names a file that the pod does not have, so its names do not resolve',
+    'mount the file, or correct the path',
+  );
+}
+
+/** From 1.8.4 a fallthrough whose zones are all invalid is no fallthrough. */
+function fallsThrough({ args, release }: Line): boolean {
+  const mayCount = args.length === 0 || !release.atLeast('1.8.4');
+  return (
+    mayCount ||
+    args.some((word) => word.unknown !== true && parseZone(word.text, release).fault === undefined)
+  );
+}
+
+function checkEntry(entry: Line, afterFallthrough: boolean): void {
+  const { head, args } = entry;
+  if (afterFallthrough) {
+    const unknownName = parseIP(head.text) === undefined;
+    entry.rejectLine('comes after fallthrough, where only options may stand', 'move it above fallthrough', {
+      unknownName,
+    });
+  } else if (head.unknown !== true && (args.length === 0 || parseIP(withoutScope(head.text)) === undefined)) {
+    entry.lint(
+      head,
+      'is neither an option nor an address with a name, and is ignored',
+      'write IP NAME, or remove the line',
+      { ignored: true },
+    );
+  }
+}
+
+function checkHosts(use: Use): void {
+  checkHostsFile(use.line);
+  let afterFallthrough = false;
+  for (const option of use.options) {
+    if (option.name === 'fallthrough') afterFallthrough = fallsThrough(option);
+    if (option.name === '') checkEntry(option, afterFallthrough);
+  }
+  if (use.whole && lastOption(use, 'fallthrough') === undefined) {
+    lastOption(use, 'fallthrough_unsupported')?.conflict('without fallthrough', 'add fallthrough');
+  }
+}
+
+export const hosts: PluginSpec = {
+  args: zones,
+  repeat: 'error',
+  otherLines: 'entry',
+  check: checkHosts,
+  options: {
+    fallthrough,
+    fallthrough_unsupported: { since: '1.14.7', ...flag },
+    no_reverse: { since: '1.4.0', ...bareFlag },
+    reload: { since: '1.4.0', args: line(duration({ min: '0s' })) },
+    ttl: { since: '1.4.0', args: line(integer({ min: 1, max: 65_535 }), many(text)) },
+  },
+};

@@ -1,0 +1,218 @@
+import type { Token } from '../lexer.js';
+import { changing, type Release } from '../release.js';
+import { findFile, requireFile } from '../setup/file-values.js';
+import type { Line } from '../setup/line.js';
+import { checkLabelSelector } from '../setup/pattern-values.js';
+import {
+  counted,
+  lastOption,
+  line,
+  many,
+  oneOrMore,
+  optional,
+  type PluginTable,
+  type Use,
+} from '../setup/spec.js';
+import { any, duration, integer, oneOf, real, text, zone } from '../setup/values.js';
+import { parseZone, zoneNames } from '../zones.js';
+import { bareFlag, fallthrough, flag, transferOption, upstream, zones } from './common.js';
+import { isPlausiblePath } from './upstreams.js';
+
+const count = line(integer({ min: 0 }));
+const ttl = (min: number) => line(integer({ min, max: 3600 }), many(text));
+const selector = { args: oneOrMore(any('a label selector')), check: checkLabelSelector };
+const kubeconfig = any('the path of a kubeconfig file');
+const context = any('a context');
+
+function namesOf(word: Token, release: Release): string[] {
+  return zoneNames(parseZone(word.text, release), release).map((name) => name.toLowerCase());
+}
+
+/** The plugin's arguments, or else the keys of its block. */
+function servedZones({ line: first }: Use): readonly Token[] {
+  return first.args.length > 0 ? first.args : first.scope.block.keys;
+}
+
+function checkClusterDomain(use: Use): void {
+  const { release, args } = use.line;
+  const mayBeDomain = (word: Token) => {
+    const names = namesOf(word, release);
+    // A bad key is a fault of its own, and before 1.8.4 a bad argument became the root.
+    if (names.length === 0) return args.length === 0 || !release.atLeast('1.8.4');
+    return names.some((name) => !name.endsWith('.in-addr.arpa.') && !name.endsWith('.ip6.arpa.'));
+  };
+  if (!servedZones(use).some((word) => word.unknown === true || mayBeDomain(word))) {
+    use.line.conflict(
+      'with no valid zone but reverse zones',
+      'add the cluster domain, such as cluster.local',
+    );
+  }
+}
+
+function checkMulticluster(use: Use): void {
+  const option = lastOption(use, 'multicluster');
+  if (option === undefined || !use.whole || servedZones(use).some((word) => word.unknown === true)) return;
+  const { release } = option;
+  const served = new Set(servedZones(use).flatMap((word) => namesOf(word, release).slice(0, 1)));
+  for (const word of option.args) {
+    const [name = '', ...more] = namesOf(word, release);
+    if (name === '' || more.length > 0 || name.endsWith('.arpa.') || served.has(name)) continue;
+    option.reject(word, 'add it after "kubernetes" too', { complaint: 'is not a zone of the plugin' });
+  }
+}
+
+function checkExclusive(use: Use, name: string, other: string): void {
+  if (lastOption(use, other) !== undefined)
+    lastOption(use, name)?.conflict(`together with ${other}`, 'keep one of the two');
+}
+
+/** Only the last kubeconfig is opened, and the TLS files only for an endpoint. */
+function checkCredentials(use: Use): void {
+  const config = lastOption(use, 'kubeconfig');
+  const [path] = config?.args ?? [];
+  if (config !== undefined && path !== undefined && path.text !== '') requireFile(path, config, false);
+  const tls =
+    config === undefined && lastOption(use, 'endpoint') !== undefined ? lastOption(use, 'tls') : undefined;
+  for (const word of tls?.args ?? []) {
+    if (tls === undefined || findFile(word.text, tls, false).kind === 'file') continue;
+    tls.doubt(
+      word,
+      'names a file that cannot be seen, and CoreDNS may exit without it',
+      'make sure that the pod has it',
+    );
+  }
+}
+
+function checkKubernetes(use: Use): void {
+  checkClusterDomain(use);
+  checkMulticluster(use);
+  checkExclusive(use, 'namespace_labels', 'namespaces');
+  checkExclusive(use, 'zonal', 'noendpoints');
+  checkCredentials(use);
+}
+
+function checkEndpoints(option: Line): void {
+  const { args, release } = option;
+  const [, second] = args;
+  if (second === undefined) return;
+  const secure = args.find((word) => word.text.includes('://') && !word.text.startsWith('http://'));
+  if (release.atLeast('1.4.0'))
+    option.lint(second, 'is ignored, as is every endpoint but the first', 'keep one endpoint');
+  else if (secure !== undefined && release.atLeast('1.3.1'))
+    option.reject(secure, 'keep one endpoint, or use http://');
+}
+
+function checkExternal(uses: readonly Use[]): void {
+  const first = uses[0]?.line;
+  if (first === undefined || first.scope.block.partial || first.scope.block.uses('kubernetes')) return;
+  if (first.release.atLeast('1.11.0'))
+    first.conflict('without kubernetes in its server block', 'move it to the block that has kubernetes');
+}
+
+function checkFederation(use: Use): void {
+  const entries = use.options.filter(({ name }) => name === '');
+  for (const entry of entries)
+    if (entry.args.length !== 1) entry.rejectLine('is not a federation', 'write NAME DOMAIN');
+  if (entries.length === 0 && use.whole)
+    use.line.conflict('without a NAME DOMAIN line', 'add one, or remove the plugin');
+}
+
+/** The last argument is `@plugin` or a resolv.conf file. */
+function checkSearchSource({ line: first }: Use): void {
+  const source = first.args.at(-1);
+  if (source === undefined || source.text.startsWith('@')) return;
+  if (
+    source.unknown === true ||
+    isPlausiblePath(source.text) ||
+    findFile(source.text, first, false).kind !== 'unknown'
+  ) {
+    requireFile(source, first, false);
+  } else {
+    first.reject(source, 'end the line with @kubernetes', { complaint: 'is neither @plugin nor a file' });
+  }
+}
+
+// Other plugins that answer queries cannot give a search path. These are the ones that people try.
+const NO_SEARCH_PATH = ['forward', 'proxy', 'hosts', 'file', 'etcd', 'cache'];
+
+function checkSearchPlugin(uses: readonly Use[]): void {
+  const last = uses.findLast(({ line: each }) => each.args.at(-1)?.text.startsWith('@'))?.line;
+  const source = last?.args.at(-1);
+  if (last === undefined || source === undefined || source.unknown === true) return;
+  const plugin = source.text.slice(1);
+  if (last.scope.block.uses(plugin)) {
+    if (NO_SEARCH_PATH.includes(plugin))
+      last.reject(source, 'use @kubernetes', { complaint: 'names a plugin that has no search path' });
+  } else if (!last.scope.block.partial) {
+    last.lint(
+      source,
+      'names a plugin that is not in this server block, so it does nothing',
+      'use @kubernetes, in the block that has kubernetes',
+    );
+  }
+}
+
+export const KUBERNETES_PLUGINS: PluginTable = {
+  kubernetes: {
+    args: zones,
+    repeat: 'error',
+    check: checkKubernetes,
+    options: {
+      apiserver_burst: { since: '1.14.0', args: count },
+      apiserver_max_inflight: { since: '1.14.0', args: count },
+      apiserver_qps: { since: '1.14.0', args: line(real({ min: 0 })) },
+      endpoint: { args: oneOrMore(any('the URL of an API server')), check: checkEndpoints },
+      endpoint_pod_names: flag,
+      fallthrough,
+      ignore: { args: line(optional(oneOf(['empty_service'])), many(text)) },
+      kubeconfig: {
+        since: '1.2.3',
+        args: changing(line(kubeconfig, context), ['1.8.2', line(kubeconfig, optional(context))]),
+      },
+      labels: selector,
+      multicluster: { since: '1.12.2', args: zones },
+      namespace_labels: { since: '1.5.0', ...selector },
+      namespaces: { args: oneOrMore(any('a namespace')) },
+      noendpoints: flag,
+      pods: { args: line(oneOf(['disabled', 'insecure', 'verified'])) },
+      // 1.6.x means to ignore it, but passes over only the word, and then trips on its argument.
+      resyncperiod: {
+        args: changing(line(duration(), many(text)), ['1.6.0', counted()]),
+        obsoleteFrom: '1.5.0',
+        removedIn: '1.7.0',
+      },
+      startup_timeout: { since: '1.12.3', args: line(duration(), many(text)) },
+      tls: { args: line(any('a certificate file'), any('a key file'), any('a CA file')) },
+      transfer: transferOption,
+      ttl: { args: changing(ttl(5), ['1.3.0', ttl(0)]) },
+      upstream: { ...upstream, obsoleteFrom: '1.4.0', removedIn: '1.7.0' },
+      zonal: { since: '1.14.7', ...flag },
+    },
+  },
+  k8s_external: {
+    since: '1.3.0',
+    args: zones,
+    repeat: 'allowed',
+    checkAll: checkExternal,
+    options: {
+      apex: { args: line(any('a name'), many(text)) },
+      fallthrough: { since: '1.11.0', ...fallthrough },
+      headless: { since: '1.9.4', ...bareFlag },
+      ttl: { args: ttl(0) },
+    },
+  },
+  federation: {
+    removedIn: '1.7.0',
+    args: zones,
+    repeat: 'unread',
+    otherLines: 'entry',
+    check: checkFederation,
+    options: { upstream: { since: '1.2.3', ...upstream } },
+  },
+  autopath: {
+    args: line(any('@kubernetes, or the path of a resolv.conf file'), many(zone)),
+    repeat: 'allowed',
+    check: checkSearchSource,
+    checkAll: checkSearchPlugin,
+  },
+};

@@ -1,0 +1,125 @@
+import { parsePort, splitHostPort } from '../go/net.js';
+import type { Token } from '../lexer.js';
+import { oncePerFile } from '../pod-files.js';
+import type { Release } from '../release.js';
+import type { Line } from '../setup/line.js';
+import type { Value } from '../setup/spec.js';
+import { isIP, withoutScope } from '../setup/values.js';
+import { splitScheme } from '../zones.js';
+
+const MOST_UPSTREAMS = 15;
+const EXPECTED = 'an IP address, IP:port or the path of a resolv.conf file';
+
+// What Go's resolver will look up: it refuses other characters, and a name that is all digits.
+const HOST_NAME = /^(?=.*[a-z_-])\w[\w.-]*$/i;
+
+const countNameservers = oncePerFile(
+  (text) => text.split('\n').filter((line) => /^\s*nameserver\s+\S/.test(line)).length,
+);
+
+/** An address or a host name as written, or else the servers of a file: undefined if they cannot be counted. */
+export type Upstream =
+  | { readonly word: Token; readonly kind: 'address' | 'name'; readonly scheme: string; readonly servers: 1 }
+  | { readonly word: Token; readonly kind: 'file'; readonly servers: number | undefined };
+
+function isAddress(target: string, release: Release): boolean {
+  const bracketed = target.startsWith('[') || target.endsWith(']');
+  const bare = () => (bracketed && release.atLeast('1.14.2') ? (/[^[\]]+/.exec(target)?.[0] ?? '') : target);
+  const host = splitHostPort(target)?.host ?? bare();
+  return isIP(host.includes('%') && release.atLeast('1.6.7') ? withoutScope(host) : host, release);
+}
+
+/** Any word could name a file in the working directory, but a mistyped address never does. */
+export function isPlausiblePath(target: string): boolean {
+  if (target.startsWith('/') || target.endsWith('.conf')) return true;
+  return target.includes('/') && !target.includes('://') && !/^[\d.]+\/|^[\da-f]*:/i.test(target);
+}
+
+function isHostName(target: string, scheme: string, release: Release): boolean {
+  const host = withoutScope(splitHostPort(target)?.host ?? target);
+  if (!HOST_NAME.test(host) || host.includes('..')) return false;
+  return scheme === 'https'
+    ? release.atLeast('1.14.7')
+    : (scheme === 'dns' || scheme === 'tls') && release.atLeast('1.14.4');
+}
+
+function fixFor(target: string): string {
+  if (target.includes(',')) return 'separate upstreams with spaces, not commas';
+  if (target.includes('://')) return 'use an IP address, with no scheme or with tls://';
+  return `use ${EXPECTED}`;
+}
+
+function lintPort(word: Token, target: string, line: Line): void {
+  const port = splitHostPort(target)?.port;
+  if (port !== undefined && parsePort(port) === undefined) {
+    line.lint(word, 'has a port that is not valid, so every query to it fails', 'correct the port');
+  }
+}
+
+interface UpstreamOptions {
+  /** Only forward looks up host names. */
+  readonly takesNames?: boolean;
+  /** The part of the word that names the upstream, if not all of it. */
+  readonly target?: string;
+}
+
+export function readUpstream(word: Token, line: Line, options: UpstreamOptions = {}): Upstream {
+  const unread = { word, kind: 'file', servers: undefined } as const;
+  if (word.unknown === true) {
+    line.check(upstreamAddress, word);
+    return unread;
+  }
+  const { scheme, rest: target } = splitScheme(options.target ?? word.text, line.release);
+  if ((scheme === 'unix' && target !== '') || (!target.startsWith('/') && isAddress(target, line.release))) {
+    lintPort(word, target, line);
+    return { word, kind: 'address', scheme, servers: 1 };
+  }
+  const file = line.scope.block.files.find(target);
+  if (file.kind === 'file') return { word, kind: 'file', servers: countNameservers(file) };
+  if (file.kind === 'present' || file.kind === 'directory') return unread;
+  if (options.takesNames === true && isHostName(target, scheme, line.release) && !isPlausiblePath(target)) {
+    line.doubt(
+      word,
+      'is looked up when CoreDNS starts, and it exits if that fails',
+      'make sure that the name resolves without cluster DNS',
+    );
+    return { word, kind: 'name', scheme, servers: 1 };
+  }
+  rejectUpstream(word, target, line, file.kind === 'unknown');
+  return unread;
+}
+
+function rejectUpstream(word: Token, target: string, line: Line, mayExist: boolean): void {
+  if (!isPlausiblePath(target)) {
+    const unknownName = target.includes('://');
+    line.reject(word, fixFor(target), { complaint: 'is neither an IP address nor a file', unknownName });
+  } else if (mayExist) {
+    line.doubt(
+      word,
+      'names a file that cannot be seen, and CoreDNS exits without it',
+      'make sure that the pod has it',
+    );
+  } else {
+    line.reject(word, 'mount the file, or correct the path', {
+      complaint: 'names a file that the pod does not have',
+    });
+  }
+}
+
+/** Stands in `args` for an upstream that the plugin's `check` reads. */
+export const upstreamSlot: Value = { expects: `an upstream after the zone: ${EXPECTED}` };
+
+export const upstreamAddress: Value = {
+  expects: EXPECTED,
+  check: (word, line) => void readUpstream(word, line),
+};
+
+/** With `perWord`, a file counts once, however many servers it lists. */
+export function checkUpstreamCount(upstreams: readonly Upstream[], line: Line, perWord = false): void {
+  const counts = upstreams.map(({ servers = 0 }) => (perWord ? Math.min(servers, 1) : servers));
+  if (counts.reduce((sum, count) => sum + count, 0) > MOST_UPSTREAMS) {
+    line.conflict(`with more than ${MOST_UPSTREAMS} upstreams`, 'list fewer');
+  } else if (upstreams.every(({ servers }) => servers === 0) && line.release.atLeast('1.6.8')) {
+    line.conflict('to a file that has no nameserver line', 'add one, or name an address');
+  }
+}

@@ -1,0 +1,140 @@
+import type { Finding, Sink } from '../finding.js';
+import type { Token } from '../lexer.js';
+import type { Release } from '../release.js';
+import { quote, textOf } from '../wording.js';
+import type { BlockFacts } from './block-facts.js';
+import type { Arguments, Value } from './spec.js';
+
+/** One plugin being set up, in one block, on one release. */
+export interface Scope {
+  readonly plugin: string;
+  readonly release: Release;
+  readonly block: BlockFacts;
+  readonly sink: Sink;
+}
+
+type Details = Partial<
+  Pick<Finding, 'subject' | 'complaint' | 'token' | 'unknownName' | 'choices' | 'covers' | 'ignored'>
+>;
+
+const MOVE_BRACE = 'put the closing brace on a line of its own';
+
+/** A plugin's first line or one of its options, with the means to report on it. */
+export class Line {
+  readonly scope: Scope;
+  readonly head: Token;
+  /** The plugin's name or the option's, in its usual case. */
+  readonly name: string;
+  args: readonly Token[];
+  /** A fault was reported on it. */
+  faulty = false;
+
+  constructor(scope: Scope, head: Token, name: string, args: readonly Token[]) {
+    this.scope = scope;
+    this.head = head;
+    this.name = name;
+    this.args = args;
+  }
+
+  get release(): Release {
+    return this.scope.release;
+  }
+
+  /** `forward`, or `forward max_fails`. */
+  get label(): string {
+    return this.name === this.scope.plugin ? this.name : `${this.scope.plugin} ${this.name}`;
+  }
+
+  /** Checks the number of `words` and each one's value. False if the number is wrong. */
+  expect({ required, optional, rest }: Arguments, words = this.args): boolean {
+    const missing = required[words.length];
+    if (missing !== undefined) {
+      this.rejectLine('lacks an argument', `add ${missing.expects}`);
+      return false;
+    }
+    const most = rest === undefined ? required.length + optional.length : Infinity;
+    for (let at = 0, word = words[0]; word !== undefined && at < most; word = words[++at]) {
+      const value = required[at] ?? optional[at - required.length] ?? rest;
+      if (value !== undefined) this.check(value, word);
+    }
+    if (words.length > most) this.rejectExtra(words.slice(most));
+    return words.length <= most;
+  }
+
+  /** True if the word is known and no fault was found in it. */
+  check(value: Value, word: Token): boolean {
+    if (value.check === undefined) return word.unknown !== true;
+    if (word.unknown === true) {
+      this.doubt(
+        word,
+        'holds a variable whose value cannot be known',
+        `make sure that it is ${value.expects}`,
+      );
+      return false;
+    }
+    const wasFaulty = this.faulty;
+    this.faulty = false;
+    value.check(word, this);
+    const fits = !this.faulty;
+    this.faulty ||= wasFaulty;
+    return fits;
+  }
+
+  /** One argument stops CoreDNS. */
+  reject(word: Token, fix: string, details: Details = {}): void {
+    if (word.text === '}') {
+      this.#report('fault', word, { complaint: 'is read as an argument', fix: MOVE_BRACE });
+    } else {
+      this.#report('fault', word, { complaint: 'is not valid', fix, ...details });
+    }
+  }
+
+  rejectExtra(words: readonly Token[]): void {
+    const [first] = words;
+    if (first === undefined) return;
+    this.reject(first, `remove ${quote(textOf(words))}`, {
+      complaint: 'is one too many',
+      covers: words,
+      unknownName: true,
+    });
+  }
+
+  /** The line as a whole stops CoreDNS. */
+  rejectLine(complaint: string, fix: string, details: Details = {}): void {
+    this.#report('fault', this.head, { complaint, fix, ...details });
+  }
+
+  /** The line stops CoreDNS because of what else is, or is not, in the block. */
+  conflict(circumstance: string, fix: string): void {
+    const subject = `${this.label} ${circumstance}`;
+    this.rejectLine('is an error', fix, { subject, token: `${this.name} ${circumstance}` });
+  }
+
+  doubt(word: Token, complaint: string, fix: string): void {
+    this.#report('uncertain', word, { complaint, fix });
+  }
+
+  lint(word: Token, complaint: string, fix: string, details: Details = {}): void {
+    this.#report('lint', word, { complaint, fix, ...details });
+  }
+
+  missingData(word: Token, complaint: string, fix: string): void {
+    this.#report('missing-data', word, { complaint, fix });
+  }
+
+  #report(level: Finding['level'], at: Token, details: Details & Pick<Finding, 'complaint' | 'fix'>): void {
+    if (level === 'fault') this.faulty = true;
+    const whole = at === this.head;
+    const text = whole ? textOf([at, ...this.args]) : at.text;
+    const owner = this.name === this.scope.plugin ? 'the line' : `${this.scope.plugin} line`;
+    this.scope.sink({
+      // The last guard of the rule that an unknown value is never certainly wrong.
+      level: level === 'fault' && at.unknown === true ? 'uncertain' : level,
+      at,
+      head: this.head,
+      token: whole ? text : `${this.name} ${text}`,
+      subject: whole ? `${owner} ${quote(text)}` : `${this.label} argument ${quote(text)}`,
+      ...details,
+    });
+  }
+}

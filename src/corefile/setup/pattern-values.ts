@@ -1,0 +1,90 @@
+import type { CorednsRelease } from '../../catalog/coredns-releases.js';
+import { labelSelectorFault } from '../go/label-selector.js';
+import { readRegexp } from '../go/regexp.js';
+import { templateFault } from '../go/template.js';
+import type { Token } from '../lexer.js';
+import { quote, textOf } from '../wording.js';
+import type { Line } from './line.js';
+import type { Value } from './spec.js';
+
+const LONGEST_REGEXP = 10_000;
+
+interface RegexpOptions {
+  /** What CoreDNS compiles, if it is not the word as written. */
+  readonly pattern?: string;
+  readonly limitedFrom?: CorednsRelease;
+}
+
+/** The number of capture groups. Undefined, and reported, if the pattern is not certainly valid. */
+export function checkRegexp(word: Token, line: Line, options: RegexpOptions = {}): number | undefined {
+  const { pattern = word.text, limitedFrom = '1.14.0' } = options;
+  if (word.unknown === true) {
+    line.check(regexp, word);
+    return undefined;
+  }
+  if (pattern.length > LONGEST_REGEXP && line.release.atLeast(limitedFrom)) {
+    line.reject(word, `keep the pattern within ${LONGEST_REGEXP} bytes`, { complaint: 'is too long' });
+    return undefined;
+  }
+  const result = readRegexp(pattern);
+  if ('fault' in result) {
+    const complaint = `is not a valid regular expression: it has ${result.fault}`;
+    line.reject(word, "correct the pattern, in Go's RE2 syntax", { complaint });
+    return undefined;
+  }
+  // 1.11.4 is the first release that needs Go 1.22, but vendors rebuild older ones.
+  if (result.needsGo122 && !line.release.atLeast('1.11.4')) {
+    line.doubt(
+      word,
+      'has a (?<name>...) group, which only a build with Go 1.22 or later accepts',
+      'write (?P<name>...)',
+    );
+  }
+  return result.groups;
+}
+
+export const regexp: Value = {
+  expects: 'a regular expression',
+  check: (word, line) => void checkRegexp(word, line),
+};
+
+export const recordTemplate: Value = {
+  expects: 'a record, as a Go template in double quotes',
+  check(word, line) {
+    const fault = templateFault(word.text, (name) => name === 'parseInt' && line.release.atLeast('1.10.0'));
+    if (fault === undefined) return;
+    if ('unknownFunction' in fault) {
+      const complaint = `calls the unknown function ${quote(fault.unknownFunction)}`;
+      line.reject(word, 'remove the call, or write a field with a dot, as in .Name', {
+        complaint,
+        unknownName: true,
+      });
+    } else {
+      const complaint = `is not a valid Go template: it has ${fault.syntax}`;
+      line.reject(word, 'correct it, and put the whole record in double quotes', { complaint });
+    }
+  },
+};
+
+/** For a text that is all the arguments of a line, joined by spaces. */
+export function checkJoined(
+  line: Line,
+  expects: string,
+  faultIn: (text: string) => string | undefined,
+): void {
+  const unknown = line.args.find((word) => word.unknown === true);
+  const fault = unknown === undefined ? faultIn(textOf(line.args)) : undefined;
+  if (unknown !== undefined) {
+    line.doubt(
+      unknown,
+      'holds a variable whose value cannot be known',
+      `make sure that the line is ${expects}`,
+    );
+  } else if (fault !== undefined) {
+    line.rejectLine(fault, `use ${expects}`);
+  }
+}
+
+export function checkLabelSelector(line: Line): void {
+  checkJoined(line, 'a label selector such as app=web,tier in (a, b)', labelSelectorFault);
+}

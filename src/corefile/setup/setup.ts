@@ -1,0 +1,179 @@
+import type { Finding } from '../finding.js';
+import type { Token } from '../lexer.js';
+import type { Check } from '../other-releases.js';
+import type { UseTokens } from '../parser.js';
+import { quote } from '../wording.js';
+import type { BlockFacts } from './block-facts.js';
+import { Dispenser } from './dispenser.js';
+import { Line, type Scope } from './line.js';
+import { OptionReader, takeArguments } from './options.js';
+import type { BlockMode, PluginSpec, Use } from './spec.js';
+
+function blockMode(spec: PluginSpec, line: Line): BlockMode {
+  if (typeof spec.block === 'function') return spec.block(line);
+  return line.release.pick(spec.block ?? (spec.options === undefined ? 'unread' : 'options'));
+}
+
+function takeBlockWords(tokens: Dispenser): Token[] {
+  const words: Token[] = [];
+  for (let word = tokens.nextInBlock(); word !== undefined; word = tokens.nextInBlock()) words.push(word);
+  return words;
+}
+
+function readUse(head: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope): Use {
+  const args = scope.release.pick(spec.args);
+  const line = new Line(scope, head, scope.plugin, takeArguments(tokens, args));
+  const mode = blockMode(spec, line);
+  if (mode === 'arguments') line.args = line.args.concat(takeBlockWords(tokens));
+  const fits = line.expect(args);
+
+  let use: Use = { line, options: [], whole: !scope.block.partial };
+  if (tokens.peekArgument()?.text === '{' && mode === 'options') {
+    const reader = new OptionReader(spec, tokens, scope);
+    reader.run();
+    use = { line, options: reader.options, whole: use.whole && reader.whole };
+  } else if (tokens.peekArgument()?.text === '{' && mode === 'refused') {
+    const brace = tokens.next() ?? head;
+    scope.sink({ level: 'fault', ...describeStray(brace, tokens, scope) });
+    tokens.skipUse();
+  }
+  if (fits) spec.check?.(use);
+  return use;
+}
+
+/** For tokens that are left when the plugin has read all that it wants of one use. */
+function describeStray(at: Token, tokens: Dispenser, { plugin }: Scope): Omit<Finding, 'level'> {
+  const covers = tokens.restOfUse();
+  if (at.text !== '{') {
+    const subject = `${quote(at.text)}, at the end of ${plugin},`;
+    return {
+      at,
+      covers,
+      token: at.text,
+      subject,
+      complaint: 'is left over',
+      fix: 'remove it, or give it a line of its own',
+    };
+  }
+  if (tokens.atLineStart) {
+    const subject = `a { on the line after ${plugin}`;
+    return {
+      at,
+      covers,
+      token: '{ on the next line',
+      subject,
+      complaint: 'does not open its block',
+      fix: `move it to the end of the ${plugin} line`,
+    };
+  }
+  const option = covers[1]?.text ?? '}';
+  const named =
+    option === '}'
+      ? { token: '{ }', subject: `an empty block on ${plugin}` }
+      : { token: option, subject: `${plugin} option ${quote(option)}` };
+  return {
+    at,
+    covers,
+    ...named,
+    complaint: `is not read, since ${plugin} takes no block here`,
+    fix: 'remove the block',
+    unknownName: true,
+  };
+}
+
+/** A plugin that can be repeated takes a stray token for its own name, and reads on from there. */
+function failsAsMoreUses(first: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope): boolean {
+  let faults = 0;
+  const trial: Scope = { ...scope, sink: ({ level }) => (faults += level === 'fault' ? 1 : 0) };
+  for (let head: Token | undefined = first; head !== undefined; head = tokens.next()) {
+    readUse(head, spec, tokens, trial);
+    if (faults > 0 || tokens.atUseEnd) break;
+  }
+  return faults > 0;
+}
+
+function readStray(at: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope): void {
+  const finding = describeStray(at, tokens, scope);
+  const repeat = spec.skipsStrayTokens === true ? 'unread' : scope.release.pick(spec.repeat);
+  const fails = repeat === 'error' || (repeat === 'allowed' && failsAsMoreUses(at, spec, tokens, scope));
+  scope.sink({ ...finding, level: fails ? 'fault' : 'lint', ignored: !fails });
+  tokens.skipUse();
+}
+
+/** False if the plugin does not read it. */
+function checkRepeat(head: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope): boolean {
+  const repeat = scope.release.pick(spec.repeat);
+  if (repeat === 'allowed') return true;
+  const { plugin, block, sink } = scope;
+  const common = {
+    at: head,
+    head,
+    token: `second ${plugin} in ${block.keys[0]?.text ?? ''}`,
+    subject: `a second ${plugin} in one server block`,
+    fix: 'merge the two, or move one to a server block of its own',
+  };
+  if (repeat === 'error') {
+    sink({ ...common, level: 'fault', complaint: 'is an error' });
+    return true;
+  }
+  sink({ ...common, level: 'lint', complaint: 'is never read', ignored: true, covers: tokens.restOfUse() });
+  tokens.skipUse();
+  return false;
+}
+
+/** Before 1.13.0, a block that runs out of tokens is given its last one again and again. */
+function checkRunaway(tokens: Dispenser, { plugin, release, sink }: Scope): void {
+  const last = tokens.current;
+  if (!tokens.inBlock || last === undefined || last.text === '}' || release.atLeast('1.13.0')) return;
+  const subject = `a block of ${plugin} whose } is read as an argument`;
+  sink({
+    level: 'fault',
+    at: last,
+    token: '} as an argument',
+    subject,
+    complaint: 'never ends',
+    fix: 'put the closing brace on a line of its own',
+  });
+}
+
+function runSetup(spec: PluginSpec, tokens: Dispenser, scope: Scope): void {
+  const uses: Use[] = [];
+  for (let head = tokens.next(); head !== undefined; head = tokens.next()) {
+    if (!tokens.atUseStart) readStray(head, spec, tokens, scope);
+    else if (uses.length === 0 || checkRepeat(head, spec, tokens, scope))
+      uses.push(readUse(head, spec, tokens, scope));
+  }
+  // A block that the file never closes is already a fault of the grammar.
+  if (!scope.block.partial) checkRunaway(tokens, scope);
+  spec.checkAll?.(uses);
+}
+
+/** What a plugin's setup makes of all its uses in one server block. */
+export function setupCheck(
+  plugin: string,
+  spec: PluginSpec,
+  uses: readonly UseTokens[],
+  block: BlockFacts,
+): Check<void> {
+  return {
+    plugin,
+    words: uses.reduce((sum, use) => sum + use.length, 0),
+    run(release, sink) {
+      const tokens = new Dispenser(uses);
+      const [at] = tokens.tokens;
+      if (release.has(spec)) {
+        runSetup(spec, tokens, { plugin, release, block, sink });
+      } else if (at !== undefined) {
+        sink({
+          level: 'fault',
+          at,
+          covers: tokens.tokens,
+          token: plugin,
+          subject: plugin,
+          complaint: 'is not built in',
+          fix: 'remove the plugin',
+        });
+      }
+    },
+  };
+}
