@@ -1,6 +1,6 @@
 // When the CA changes: trust first, switch later, and drop the old trust last.
 import { certificatesIn } from './key-pair.js';
-import type { Authorities } from './secret-layout.js';
+import { trustBundle, type Authorities } from './secret-layout.js';
 import { createAuthority, isDueForRenewal } from './signing.js';
 
 /** Time for every API server to load a changed webhook configuration; it usually takes under a second. */
@@ -32,6 +32,7 @@ export async function nextStep(situation: Situation): Promise<RotationStep | und
   const { authorities, now, trustedForMs } = situation;
   const { current, next, retired } = authorities;
 
+  if (isSignerLost(situation)) return startAfresh(situation);
   if (next) {
     if (trustedForMs < SETTLE_MS) return undefined;
     return {
@@ -44,8 +45,7 @@ export async function nextStep(situation: Situation): Promise<RotationStep | und
       createsAuthority: false,
     };
   }
-  if (!current) return startAfresh(situation);
-  if (situation.rotationRequested || isDueForRenewal(current, now)) {
+  if (situation.rotationRequested || (current && isDueForRenewal(current, now))) {
     return {
       authorities: { ...authorities, next: await createAuthority(now) },
       summary: 'Started a CA rotation.',
@@ -60,6 +60,13 @@ export async function nextStep(situation: Situation): Promise<RotationStep | und
     };
   }
   return undefined;
+}
+
+/** There is no signer, and no rotation under way that keeps all present trust until there is one. */
+function isSignerLost({ authorities, published, now }: Situation): boolean {
+  if (authorities.current) return false;
+  const bundle = trustBundle(authorities);
+  return !authorities.next || certificatesIn(published, now).some((cert) => !bundle.includes(cert));
 }
 
 /** If the webhooks trust a CA, the Secret was lost while replicas may serve its leaves: rotate away from it. */
