@@ -1,0 +1,3 @@
+# Admits every write, and warns of those that it would deny.
+policy:
+  mode: warn

@@ -1,0 +1,214 @@
+// No pod runs on a bare control plane, so every call fails, and shows which webhook a write was sent to.
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { ControlPlane, controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
+import { runKubeadm } from '../../../scripts/lab/kubeadm.js';
+import {
+  corednsConfigMap,
+  corednsDeployment,
+  COREDNS_REPOSITORY,
+  grant,
+  kubeadmConfigMap,
+} from '../../../scripts/lab/objects.js';
+import { send } from '../../../scripts/lab/http.js';
+import { NEWEST_KUBERNETES } from '../../../scripts/lab/programs.js';
+import { waitFor } from '../../../scripts/lab/wait.js';
+import { readFileSync } from 'node:fs';
+import { failedOpenCount, install } from '../../support/chart.js';
+import { describeWith } from '../../support/lab-programs.js';
+
+const describeNewest = await describeWith(
+  'helm4',
+  `kubeadm@${NEWEST_KUBERNETES}`,
+  ...controlPlanePrograms(NEWEST_KUBERNETES),
+);
+
+const DEPLOYMENTS = '/apis/apps/v1/namespaces/kube-system/deployments';
+const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
+const COREDNS = `${DEPLOYMENTS}/coredns`;
+const COREFILE = `${CONFIG_MAPS}/coredns`;
+const IMAGE = `${COREDNS_REPOSITORY}:v1.12.1`;
+
+type Write = { method: string; path: string; body?: object; user?: string; manager?: string };
+
+const patch = (path: string, body: object, user?: string): Write => ({ method: 'PATCH', path, body, user });
+const create = (path: string, body: object): Write => ({ method: 'POST', path, body });
+const inPod = (template: object) => ({ spec: { template } });
+const setImage = (image: string) => inPod({ spec: { containers: [{ name: 'coredns', image }] } });
+const breakGlass = (reason: string) => ({
+  metadata: { annotations: { 'coredns-guard.io/break-glass': reason } },
+});
+const configMap = (metadata: object, data?: object) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata,
+  data,
+});
+const NEW_IMAGE = setImage(`${COREDNS_REPOSITORY}:v1.12.2`);
+const NEW_COREFILE = { data: { Corefile: '. {\n}\n' } };
+
+function deployment(metadata: object, labels: object) {
+  const base = corednsDeployment(IMAGE);
+  const spec = {
+    selector: { matchLabels: { app: 'x' } },
+    template: { ...base.spec.template, metadata: { labels: { app: 'x', ...labels } } },
+  };
+  return { ...base, metadata, spec };
+}
+
+const REFUSED: Record<string, Write> = {
+  'a new image': patch(COREDNS, NEW_IMAGE),
+  'an untagged re-sync, which nothing would fill in': patch(COREDNS, setImage(COREDNS_REPOSITORY)),
+  'a new pod label': patch(COREDNS, inPod({ metadata: { labels: { tier: 'dns' } } })),
+  'a new Corefile': patch(COREFILE, NEW_COREFILE),
+  'removing all data': patch(COREFILE, { data: null }),
+  'new binary data': patch(COREFILE, { binaryData: { zone: 'AA==' } }),
+  'creating coredns-custom': create(
+    CONFIG_MAPS,
+    configMap({ name: 'coredns-custom' }, { 'a.server': 'a {}' }),
+  ),
+  'a second DNS Deployment': create(DEPLOYMENTS, deployment({ name: 'second' }, { 'k8s-app': 'kube-dns' })),
+  'one with a generated name': create(
+    DEPLOYMENTS,
+    deployment({ generateName: 'dns-' }, { 'k8s-app': 'kube-dns' }),
+  ),
+  'giving other pods the DNS label': patch(
+    `${DEPLOYMENTS}/other`,
+    inPod({ metadata: { labels: { 'k8s-app': 'kube-dns' } } }),
+  ),
+  'taking the DNS label away': patch(
+    `${DEPLOYMENTS}/labelled`,
+    inPod({ metadata: { labels: { 'k8s-app': null } } }),
+  ),
+  'break-glass without the verb': patch(COREDNS, { ...NEW_IMAGE, ...breakGlass('outage') }, 'developer'),
+  'break-glass with a blank reason': patch(COREDNS, { ...NEW_IMAGE, ...breakGlass(' ') }),
+  "break-glass with the last write's reason": patch(COREDNS, { ...NEW_IMAGE, ...breakGlass('earlier') }),
+  "kubeadm's name without the verb": { ...patch(COREDNS, NEW_IMAGE, 'developer'), manager: 'kubeadm' },
+};
+
+const SENT_AND_ADMITTED: Record<string, Write> = {
+  'rollout restart': patch(
+    COREDNS,
+    inPod({ metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': 'now' } } }),
+  ),
+  'an unchanged re-sync': patch(COREDNS, setImage(IMAGE)),
+  'more replicas': patch(COREDNS, { spec: { replicas: 5 } }),
+  'a label on the ConfigMap': patch(COREFILE, { metadata: { labels: { team: 'dns' } } }),
+  'kubeadm-config': patch(
+    `${CONFIG_MAPS}/kubeadm-config`,
+    kubeadmConfigMap({ dns: { imageTag: 'v1.12.2' } }),
+  ),
+  'deleting the Deployment': { method: 'DELETE', path: COREDNS },
+  'deleting the ConfigMap': { method: 'DELETE', path: COREFILE },
+  "creating a target, under RKE2's name": create(
+    DEPLOYMENTS,
+    deployment({ name: 'rke2-coredns-rke2-coredns' }, {}),
+  ),
+  "creating a target's ConfigMap": create(
+    CONFIG_MAPS,
+    configMap({ name: 'rke2-coredns-rke2-coredns' }, NEW_COREFILE.data),
+  ),
+  'creating an empty coredns-custom': create(CONFIG_MAPS, configMap({ name: 'coredns-custom' })),
+  'an exempt user': patch(COREDNS, NEW_IMAGE, "o'neil"),
+  'an exempt group': patch(COREFILE, NEW_COREFILE, 'addon-manager'),
+  "an administrator's break-glass": patch(COREDNS, { ...NEW_IMAGE, ...breakGlass('outage') }),
+  "break-glass by the chart's role": patch(COREFILE, { ...NEW_COREFILE, ...breakGlass('outage') }, 'on-call'),
+};
+
+const NEVER_SENT: Record<string, Write> = {
+  'another Deployment': patch(`${DEPLOYMENTS}/other`, NEW_IMAGE),
+  'another Deployment with a generated name': create(DEPLOYMENTS, deployment({ generateName: 'x-' }, {})),
+  'another ConfigMap': create(CONFIG_MAPS, configMap({ name: 'node-local-dns' }, NEW_COREFILE.data)),
+  'another ConfigMap with a generated name': create(CONFIG_MAPS, configMap({ generateName: 'x-' })),
+  'the same name in another namespace': create(
+    '/api/v1/namespaces/default/configmaps',
+    configMap({ name: 'coredns' }),
+  ),
+  scale: patch(`${COREDNS}/scale`, { spec: { replicas: 5 } }),
+  status: patch(`${COREDNS}/status`, { status: { replicas: 5 } }),
+};
+
+describeNewest('with the guard down', () => {
+  let plane: ControlPlane;
+
+  function dryRun({ method, path, body, user = 'admin', manager = 'test' }: Write) {
+    const type = method === 'PATCH' ? 'application/strategic-merge-patch+json' : 'application/json';
+    const headers = { authorization: `Bearer ${plane.tokenOf(user)}`, 'content-type': type };
+    const ca = readFileSync(plane.caFile, 'utf8');
+    return send(`${plane.url}${path}?dryRun=All&fieldManager=${manager}`, { method, body, headers, ca });
+  }
+
+  async function route(write: Write) {
+    const before = (await plane.request('/metrics')).text;
+    const { status, text } = await dryRun(write);
+    const after = (await plane.request('/metrics')).text;
+    const calls = (webhook: string) => failedOpenCount(after, webhook) - failedOpenCount(before, webhook);
+    return {
+      refusal: status < 300 ? undefined : JSON.parse(text).message,
+      validate: calls('validate.'),
+      all: calls(''),
+    };
+  }
+
+  beforeAll(async () => {
+    const users = {
+      developer: ['writers'],
+      'on-call': ['writers'],
+      "o'neil": ['writers'],
+      'addon-manager': ['writers', 'addons'],
+    };
+    plane = await ControlPlane.start({ version: NEWEST_KUBERNETES, users });
+    const rules = [{ apiGroups: ['', 'apps'], resources: ['configmaps', 'deployments'], verbs: ['patch'] }];
+    await plane.mustKubectl(['create', '-f-'], {
+      input: [
+        corednsConfigMap(),
+        corednsDeployment(IMAGE, { annotations: breakGlass('earlier').metadata.annotations }),
+        kubeadmConfigMap({}),
+        deployment({ name: 'other', namespace: 'kube-system' }, {}),
+        deployment({ name: 'labelled', namespace: 'kube-system' }, { 'k8s-app': 'kube-dns' }),
+        ...grant('writers', { kind: 'Group', name: 'writers' }, rules),
+      ],
+    });
+    await plane.mustKubectl([
+      'create',
+      'clusterrolebinding',
+      'on-call',
+      '--clusterrole=coredns-guard-break-glass',
+      '--user=on-call',
+    ]);
+    await install(plane, { values: { policy: { exempt: { users: ["o'neil"], groups: ['addons'] } } } });
+    await waitFor(
+      'the webhooks to apply',
+      async () => (await route(SENT_AND_ADMITTED['more replicas'])).all === 2,
+    );
+  });
+  afterAll(() => plane?.stop());
+
+  it.each(Object.keys(REFUSED))('refuses, and sends to one validator only: %s', async (name) => {
+    expect(await route(REFUSED[name])).toMatchObject({
+      refusal: expect.stringContaining('failed calling webhook "changes.coredns-guard.io"'),
+      validate: 0,
+    });
+  });
+
+  it.each(Object.keys(SENT_AND_ADMITTED))('tries the guard, then admits: %s', async (name) => {
+    expect(await route(SENT_AND_ADMITTED[name])).toMatchObject({ refusal: undefined, validate: 1 });
+  });
+
+  it.each(Object.keys(NEVER_SENT))('calls no webhook for: %s', async (name) => {
+    expect(await route(NEVER_SENT[name])).toMatchObject({ refusal: undefined, all: 0 });
+  });
+
+  it("lets kubeadm finish an upgrade, and still refuses the next person's edit", async () => {
+    await plane.mustKubectl(['-n', 'kube-system', 'delete', 'deployment/coredns', 'configmap/coredns']);
+    for (const imageTag of ['v1.11.3', 'v1.12.1']) {
+      const outcome = await runKubeadm(plane, 'addon coredns', {
+        version: NEWEST_KUBERNETES,
+        dns: { imageTag },
+      });
+      expect(outcome, outcome.stderr).toMatchObject({ code: 0 });
+      expect((await plane.request(COREDNS)).text).toContain(`${COREDNS_REPOSITORY}:${imageTag}`);
+    }
+    expect((await dryRun(patch(COREDNS, NEW_IMAGE))).status).toBe(500);
+    expect((await dryRun(patch(COREFILE, NEW_COREFILE))).status).toBe(500);
+  });
+});

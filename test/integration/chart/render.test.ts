@@ -1,0 +1,214 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { DISTRIBUTIONS } from '../../../src/catalog/distributions.js';
+import { Scope } from '../../../src/policy/scope.js';
+import { parseSettings } from '../../../src/policy/settings/parse.js';
+import { CHART, render, template } from '../../support/chart.js';
+import { describeWith } from '../../support/lab-programs.js';
+
+const describeHelm = await describeWith('helm3', 'helm4');
+
+const EXAMPLES = new URL('../../../examples/helm/', import.meta.url);
+const VALIDATING = 'ValidatingWebhookConfiguration';
+const MUTATING = 'MutatingWebhookConfiguration';
+const PEM = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
+
+describeHelm('the rendered chart', () => {
+  it('is the same every time and with Helm 3 and 4, and holds no certificate, lookup or hook', async () => {
+    const [first, second, third] = [await render(), await render(), await render({ helm: 'helm3' })];
+    expect(second.text).toBe(first.text);
+    expect(third.text.replace(/\n+/g, '\n').trim()).toBe(first.text.replace(/\n+/g, '\n').trim());
+    expect(first.text).not.toMatch(/caBundle:|helm\.sh\/hook|BEGIN /);
+    expect(first.one('Secret')).not.toHaveProperty('data');
+    for (const name of readdirSync(`${CHART}/templates`)) {
+      expect(readFileSync(`${CHART}/templates/${name}`, 'utf8')).not.toMatch(
+        /\b(lookup|genCA|rand[A-Z]\w+|now) /,
+      );
+    }
+  });
+
+  it('stays up, and needs no cluster DNS', async () => {
+    const { one } = await render();
+    expect(one('Deployment').spec).toMatchObject({
+      replicas: 2,
+      strategy: { rollingUpdate: { maxUnavailable: 0 } },
+      template: {
+        spec: {
+          dnsPolicy: 'Default',
+          priorityClassName: 'system-cluster-critical',
+          topologySpreadConstraints: [
+            { topologyKey: 'kubernetes.io/hostname' },
+            { topologyKey: 'topology.kubernetes.io/zone' },
+          ],
+          containers: [{ securityContext: { readOnlyRootFilesystem: true } }],
+        },
+      },
+    });
+    expect(one('PodDisruptionBudget').spec.maxUnavailable).toBe(1);
+    for (const kind of [VALIDATING, MUTATING]) {
+      expect(one(kind).metadata.annotations).toEqual({ 'admissions.enforcer/disabled': 'true' });
+      for (const webhook of one(kind).webhooks)
+        expect(webhook).toMatchObject({ sideEffects: 'NoneOnDryRun', timeoutSeconds: 5 });
+    }
+  });
+
+  it.each([
+    ['1.28.0', {}, ['Fail', 'Ignore']],
+    ['v1.30.4-eks-a737599', {}, ['Fail', 'Ignore']],
+    ['1.37.0', {}, ['Fail', 'Ignore']],
+    ['1.34.3', { policy: { mode: 'warn' } }, ['Ignore', 'Ignore']],
+    ['1.34.3', { policy: { mode: 'audit' } }, ['Ignore', 'Ignore']],
+    ['1.34.3', { webhook: { failClosed: false } }, ['Ignore', 'Ignore']],
+    ['1.27.9', {}, ['Ignore']],
+  ])('on %s with %j, the validators have the failure policies %j', async (version, values, expected) => {
+    const { one, text } = await render({ values }, '--kube-version', version);
+    const policies = (kind: string) => one(kind).webhooks.map((webhook) => webhook.failurePolicy);
+    expect(policies(VALIDATING)).toEqual(expected);
+    expect(policies(MUTATING)).toEqual(['Ignore']);
+    expect(text.includes('matchConditions')).toBe(expected.length > 1);
+  });
+
+  it.each(Object.values(DISTRIBUTIONS))(
+    'matches all that the server guards on $name',
+    async (distribution) => {
+      const policies = [{ distribution: distribution.name }, ...(distribution.marker ? [{}] : [])];
+      for (const policy of policies) {
+        const { one, all } = await render({ values: { policy } });
+        const parsed = parseSettings(one('ConfigMap').data['policy.yaml']);
+        if (!parsed.ok) throw new Error(parsed.faults[0].message);
+        const scope = new Scope(parsed.settings, distribution);
+        const { expression } = one(MUTATING).webhooks[0].matchConditions[0];
+        for (const name of scope.configMapsIn('kube-system'))
+          expect(expression).toContain(`"kube-system/${name}"`);
+        expect(expression).toContain(`"k8s-app=${distribution.podLabel}"`);
+        const rules = all('Role').flatMap((role) => role.rules);
+        expect(rules.find(({ resources }) => resources[0] === 'services').resourceNames).toContain(
+          distribution.service,
+        );
+      }
+    },
+  );
+
+  it('limits RBAC by namespace and by name', async () => {
+    const policy = { targets: [{ namespace: 'dns', name: 'edge', configMaps: ['zones'] }] };
+    const { all } = await render({
+      namespace: 'guard',
+      values: { policy, rbac: { readAnyConfigMap: false } },
+    });
+    const rights = [...all('ClusterRole'), ...all('Role')].flatMap(({ metadata, rules }) =>
+      rules.map(
+        (rule) =>
+          `${metadata.namespace ?? '*'}: ${rule.verbs} ${rule.resources} ${rule.resourceNames ?? '*'}`,
+      ),
+    );
+    expect(rights).toEqual([
+      '*: create subjectaccessreviews *',
+      '*: get,patch validatingwebhookconfigurations,mutatingwebhookconfigurations coredns-guard',
+      '*: break-glass policies *',
+      'guard: get,create,patch secrets coredns-guard-ca',
+      'dns: get configmaps edge,edge-custom,zones',
+      'dns: create,patch events *',
+      'dns: list deployments,replicasets *',
+      'dns: get services kube-dns,rke2-coredns-rke2-coredns',
+      'kube-system: get configmaps kubeadm-config',
+      'kube-system: create,patch events *',
+    ]);
+    expect(all('ClusterRoleBinding').map(({ roleRef }) => roleRef.name)).toEqual(['coredns-guard']);
+  });
+
+  it.each([
+    [{ kamaji: true }, ['tenantcontrolplanes', 'kamajicontrolplanes']],
+    [{ clusterApi: true }, ['kubeadmcontrolplanes']],
+  ])('with controlPlanes %j, sees %j in every namespace and fails open', async (controlPlanes, resources) => {
+    const { one } = await render({ values: { policy: { controlPlanes } } });
+    for (const kind of [VALIDATING, MUTATING]) {
+      const webhook = one(kind).webhooks.at(-1);
+      expect(webhook).not.toHaveProperty('namespaceSelector');
+      expect(webhook).toMatchObject({
+        failurePolicy: 'Ignore',
+        rules: resources.map((name) => ({
+          resources: [name],
+          apiVersions: ['*'],
+          operations: ['CREATE', 'UPDATE'],
+        })),
+      });
+    }
+    expect(one('ClusterRole').rules.at(-1)).toMatchObject({ resources: ['events'] });
+  });
+
+  it('leaves break-glass out when the policy does', async () => {
+    const { text } = await render({ values: { policy: { breakGlass: false } } });
+    expect(text).not.toMatch(/coredns-guard(\.io\/|-)break-glass/);
+  });
+
+  it('names the image by registry, tag and digest', async () => {
+    const digest = `sha256:${'a'.repeat(64)}`;
+    const values = {
+      image: { registry: 'mirror.example.com:5000/', tag: '2', digest },
+      imagePullSecrets: [{ name: 'mirror' }],
+    };
+    expect((await render({ values })).one('Deployment').spec.template.spec).toMatchObject({
+      imagePullSecrets: [{ name: 'mirror' }],
+      containers: [{ image: `mirror.example.com:5000/coredns-guard:2@${digest}` }],
+    });
+  });
+
+  it('can roll on the host network with no spare node', async () => {
+    const { spec } = (await render({ values: { hostNetwork: true } })).one('Deployment');
+    expect(spec.strategy.rollingUpdate).toEqual({ maxSurge: 0, maxUnavailable: 1 });
+    expect(spec.template.spec).toMatchObject({ hostNetwork: true, dnsPolicy: 'Default' });
+  });
+
+  it("takes cert-manager's certificate, and then has no right to Secrets or webhooks", async () => {
+    const issuerRef = { kind: 'ClusterIssuer', name: 'company' };
+    const { one, all, text } = await render({
+      namespace: 'guard',
+      values: { tls: { source: 'cert-manager', issuerRef } },
+    });
+    expect(all('Certificate')).toMatchObject([
+      {
+        metadata: { name: 'coredns-guard' },
+        spec: { issuerRef, secretName: 'coredns-guard-tls', dnsNames: ['coredns-guard.guard.svc'] },
+      },
+    ]);
+    expect(one('Deployment').spec.template.spec.volumes[1].secret.secretName).toBe('coredns-guard-tls');
+    for (const kind of [VALIDATING, MUTATING]) {
+      expect(one(kind).metadata.annotations['cert-manager.io/inject-ca-from']).toBe('guard/coredns-guard');
+    }
+    expect(text).not.toMatch(/\[secrets\]|webhookconfigurations|--ca-secret/);
+  });
+
+  it('takes your own Secret and CA', async () => {
+    const { one } = await render({
+      values: { tls: { source: 'secret', secretName: 'mine', caBundle: PEM } },
+    });
+    expect(one('Deployment').spec.template.spec.volumes[1].secret.secretName).toBe('mine');
+    for (const { clientConfig } of [...one(VALIDATING).webhooks, ...one(MUTATING).webhooks]) {
+      expect(atob(clientConfig.caBundle)).toBe(PEM);
+    }
+  });
+
+  it.each(readdirSync(EXAMPLES))('passes on the policy of examples/helm/%s', async (name) => {
+    const values = parse(readFileSync(new URL(name, EXAMPLES), 'utf8'));
+    const policyFile = (await render({ values })).one('ConfigMap').data['policy.yaml'];
+    expect(parse(policyFile)).toEqual(values.policy ?? {});
+    expect(parseSettings(policyFile)).toMatchObject({ ok: true });
+  });
+
+  it.each([
+    [{ policy: { mdoe: 'warn' } }, 'mdoe'],
+    [{ policy: { mode: 'enforcing' } }, 'policy/mode'],
+    [{ replicaCount: 3 }, 'replicaCount'],
+    [{ image: { digest: 'abc' } }, 'image/digest'],
+    [{ port: 443 }, 'port'],
+    [{ port: 8080 }, 'port and opsPort are both 8080'],
+    [{ hostNetwork: true, port: 10250 }, "port 10250 is the kubelet's"],
+    [{ tls: { source: 'secret' } }, 'tls.secretName is empty'],
+    [{ tls: { source: 'secret', secretName: 'mine' } }, 'which CA to trust'],
+    [{ tls: { secretName: 'mine' } }, 'Set tls.source=secret'],
+    [{ tls: { issuerRef: { name: 'company' } } }, 'Set tls.source=cert-manager'],
+  ])('refuses %j', async (values, cause) => {
+    expect(await template({ values })).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+  });
+});

@@ -1,0 +1,81 @@
+// Runs Helm on the chart.
+import { fileURLToPath } from 'node:url';
+import { parseAllDocuments } from 'yaml';
+import type { ControlPlane } from '../../scripts/lab/control-plane.js';
+import { mustRun, run } from '../../scripts/lab/process.js';
+import { program } from '../../scripts/lab/programs.js';
+
+export const CHART = fileURLToPath(new URL('../../charts/coredns-guard', import.meta.url));
+export const RELEASE = 'coredns-guard';
+export const CONFIGURATIONS = ['validating', 'mutating'].map(
+  (kind) => `/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations/${RELEASE}`,
+);
+
+export interface ChartOptions {
+  helm?: 'helm3' | 'helm4';
+  namespace?: string;
+  values?: object;
+}
+
+/** Needs no cluster, and is given none. */
+export async function template(
+  { helm = 'helm4', namespace = 'kube-system', values = {} }: ChartOptions = {},
+  ...flags: string[]
+) {
+  const args = ['template', RELEASE, CHART, '--namespace', namespace, '--values=-', ...flags];
+  return run(await program(helm), args, { input: JSON.stringify(values), env: { KUBECONFIG: '/dev/null' } });
+}
+
+export async function render(options: ChartOptions = {}, ...flags: string[]) {
+  const { code, stdout, stderr } = await template(options, ...flags);
+  if (code !== 0) throw new Error(stderr);
+  const objects = parseAllDocuments(stdout).map((document) => {
+    if (document.errors.length > 0) throw document.errors[0];
+    return document.toJS();
+  });
+  const all = (kind: string) => objects.filter((object) => object?.kind === kind);
+  return { text: stdout, all, one: (kind: string) => all(kind)[0] };
+}
+
+/** Installs or upgrades. Returns what Helm printed. */
+export async function install(
+  plane: ControlPlane,
+  { helm = 'helm4', namespace = 'kube-system', values = {} }: ChartOptions = {},
+) {
+  const args = [
+    'upgrade',
+    '--install',
+    RELEASE,
+    CHART,
+    '--namespace',
+    namespace,
+    '--create-namespace',
+    '--values=-',
+  ];
+  return mustRun(await program(helm), args, { input: JSON.stringify(values), env: environment(plane) });
+}
+
+export async function uninstall(
+  plane: ControlPlane,
+  { helm = 'helm4', namespace = 'kube-system' }: ChartOptions = {},
+) {
+  await mustRun(await program(helm), ['uninstall', RELEASE, '--namespace', namespace], {
+    env: environment(plane),
+  });
+}
+
+const environment = (plane: ControlPlane) => ({
+  KUBECONFIG: plane.kubeconfig,
+  KUBECACHEDIR: plane.file('helm-cache'),
+});
+
+/** From the API server's metrics: how often it failed to call this webhook, or any of ours, and went on. */
+export function failedOpenCount(metrics: string, webhook = '') {
+  const samples = metrics.matchAll(
+    /^apiserver_admission_webhook_fail_open_count\{name="([^"]+)".*\} (\d+)$/gm,
+  );
+  return [...samples].reduce(
+    (sum, [, name, count]) => sum + (name.startsWith(webhook) ? Number(count) : 0),
+    0,
+  );
+}
