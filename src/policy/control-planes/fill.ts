@@ -1,0 +1,160 @@
+import lt from 'semver/functions/lt.js';
+import { referenceOf } from '../../image/reference.js';
+import { spellImage } from '../../image/spelling.js';
+import type { Write } from '../change.js';
+import type { FillContext, Filling } from '../defaulting/filling.js';
+import type { Default } from '../finding.js';
+import { isDeclared } from '../objects/authorship.js';
+import { pointerTo } from '../objects/fields.js';
+import { type ControlPlane, isControlPlane } from '../objects/types.js';
+import { defaultRepository } from '../resolver/default-image.js';
+import { parseKubernetesVersion } from '../resolver/kubernetes-version.js';
+import type { Resolution } from '../resolver/resolve.js';
+import type { Settings } from '../settings/schema.js';
+import { printable } from '../text.js';
+import { CONTROL_PLANE_FIELDS } from './fields.js';
+import {
+  deployedRepository,
+  dnsFieldName,
+  dnsPointer,
+  isKamaji,
+  KAMAJI_NEEDS_COREDNS,
+  resolveTenant,
+} from './tenant.js';
+
+/** For each field that the guard fills, the annotation that records the value. */
+const FIELDS = {
+  dnsRepository: { name: 'imageRepository', annotation: 'coredns-guard.io/filled-repository' },
+  dnsTag: { name: 'imageTag', annotation: 'coredns-guard.io/filled-tag' },
+} as const;
+type Field = keyof typeof FIELDS;
+
+/** A field's next value. It is recorded when the guard, not a person, chose it. */
+interface Outcome {
+  readonly value: string | undefined;
+  readonly isOurs: boolean;
+  readonly reason?: string;
+}
+
+function recorded(plane: ControlPlane | undefined, field: Field): string | undefined {
+  const value = plane?.[field];
+  return value === plane?.metadata.annotations.get(FIELDS[field].annotation) ? value : undefined;
+}
+
+/** A person who writes the filled value into their manifest has taken it over, unless it is a copied dump. */
+function isOurs(
+  plane: ControlPlane,
+  old: ControlPlane | undefined,
+  field: Field,
+  { origin }: Write,
+): boolean {
+  const value = plane[field];
+  if (value === undefined || (value !== recorded(plane, field) && value !== recorded(old, field)))
+    return false;
+  if (origin !== 'api') return value === recorded(plane, field);
+  const { name, annotation } = FIELDS[field];
+  return (
+    !isDeclared(plane.metadata, [...CONTROL_PLANE_FIELDS[plane.kind].dns, name], value) ||
+    isDeclared(plane.metadata, ['metadata', 'annotations', annotation], value)
+  );
+}
+
+/** What the write says, with a filled value put back if the write emptied it. */
+function carriedOver(
+  plane: ControlPlane,
+  old: ControlPlane | undefined,
+  field: Field,
+  write: Write,
+): Outcome {
+  const earlier = recorded(old, field);
+  if (plane[field] === undefined && earlier !== undefined)
+    return { value: earlier, isOurs: true, reason: 'as it was filled before' };
+  return { value: plane[field], isOurs: isOurs(plane, old, field, write) };
+}
+
+/** Kamaji appends `/coredns`, so it cannot express a repository with another name. */
+function kamajiRepository(settings: Settings, resolution: Resolution): string | undefined {
+  const recent = {
+    ...resolution,
+    version: KAMAJI_NEEDS_COREDNS,
+    kubernetes: { ...resolution.kubernetes, minor: Infinity },
+  };
+  const { repository } = defaultRepository(settings, recent);
+  return repository.endsWith('/coredns') ? repository.slice(0, -'/coredns'.length) : undefined;
+}
+
+function defaultTag(plane: ControlPlane, settings: Settings, resolution: Resolution): Outcome | undefined {
+  const isTooOld = isKamaji(plane) && lt(resolution.version, KAMAJI_NEEDS_COREDNS);
+  if (isTooOld && !resolution.accepted.includes(KAMAJI_NEEDS_COREDNS)) return undefined;
+  const wanted = isTooOld
+    ? { version: KAMAJI_NEEDS_COREDNS, reason: "the oldest that starts Kamaji's Corefile" }
+    : resolution;
+  const repository = referenceOf(deployedRepository(plane, resolution));
+  const running = repository && { ...repository, tag: plane.dnsTag };
+  const spelling =
+    repository && spellImage(repository, wanted, { allowlist: settings.images.allow, running });
+  return spelling?.kind === 'spelled'
+    ? { value: spelling.tag, isOurs: true, reason: wanted.reason }
+    : undefined;
+}
+
+function versionChanges(plane: ControlPlane, old: ControlPlane): boolean {
+  return (
+    parseKubernetesVersion(plane.kubernetesVersion)?.text !==
+    parseKubernetesVersion(old.kubernetesVersion)?.text
+  );
+}
+
+function outcomesOf(
+  plane: ControlPlane,
+  context: FillContext,
+  resolution: Resolution,
+): Record<Field, Outcome> {
+  const { write, world } = context;
+  const old =
+    context.old && isControlPlane(context.old) && context.old.managesCoredns ? context.old : undefined;
+  let dnsRepository = carriedOver(plane, old, 'dnsRepository', write);
+  const carriedTag = carriedOver(plane, old, 'dnsTag', write);
+  const upgrades = old !== undefined && versionChanges(plane, old);
+  const wantsDefault =
+    carriedTag.value === undefined ? old === undefined || upgrades : carriedTag.isOurs && upgrades;
+  const tagChanges = wantsDefault || carriedTag.value !== old?.dnsTag;
+
+  if (isKamaji(plane) && dnsRepository.value === undefined && (tagChanges || upgrades)) {
+    const value = kamajiRepository(world.settings, resolution);
+    if (value === undefined) return { dnsRepository, dnsTag: carriedTag };
+    dnsRepository = { value, isOurs: true, reason: 'Kamaji ignores imageTag without it' };
+  }
+  const located = { ...plane, dnsRepository: dnsRepository.value, dnsTag: carriedTag.value };
+  const dnsTag = (wantsDefault ? defaultTag(located, world.settings, resolution) : undefined) ?? carriedTag;
+  // A repository without a tag would change nothing, and is not worth a patch.
+  return {
+    dnsRepository:
+      dnsTag.value === undefined ? carriedOver(plane, old, 'dnsRepository', write) : dnsRepository,
+    dnsTag,
+  };
+}
+
+function defaultsOf(plane: ControlPlane, field: Field, { value, isOurs, reason = '' }: Outcome): Default[] {
+  const { name, annotation } = FIELDS[field];
+  const record = isOurs ? value : undefined;
+  const note = `Set ${dnsFieldName(plane)}.${name} to ${printable(value ?? '')}: ${reason}.`;
+  return [
+    ...(value === undefined || value === plane[field]
+      ? []
+      : [{ object: plane, path: dnsPointer(plane, name), value, note }]),
+    ...(record === plane.metadata.annotations.get(annotation)
+      ? []
+      : [{ object: plane, path: pointerTo('metadata', 'annotations', annotation), value: record }]),
+  ];
+}
+
+export function fillControlPlane(plane: ControlPlane, context: FillContext): Filling | undefined {
+  const resolution = resolveTenant(plane, context.world.settings);
+  if (resolution === undefined) return undefined;
+  const { dnsRepository, dnsTag } = outcomesOf(plane, context, resolution);
+  return {
+    object: { ...plane, dnsRepository: dnsRepository.value, dnsTag: dnsTag.value },
+    defaults: [...defaultsOf(plane, 'dnsRepository', dnsRepository), ...defaultsOf(plane, 'dnsTag', dnsTag)],
+  };
+}

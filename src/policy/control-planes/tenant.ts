@@ -1,0 +1,36 @@
+// A control-plane object describes another cluster, so the management cluster plays no part in it.
+import { dottedPath } from '../settings/issues.js';
+import { pointerTo } from '../objects/fields.js';
+import type { ControlPlane } from '../objects/types.js';
+import { kubeadmRepository } from '../resolver/kubeadm-config.js';
+import { parseKubernetesVersion } from '../resolver/kubernetes-version.js';
+import { type Resolution, resolve } from '../resolver/resolve.js';
+import type { Settings } from '../settings/schema.js';
+import { CONTROL_PLANE_FIELDS } from './fields.js';
+
+/** Kamaji always writes its own kubeadm's Corefile, whose `cache { disable }` came with this release. */
+export const KAMAJI_NEEDS_COREDNS = '1.9.4';
+
+export const isKamaji = ({ kind }: ControlPlane): boolean =>
+  CONTROL_PLANE_FIELDS[kind].controller === 'kamaji';
+
+export const dnsPointer = ({ kind }: ControlPlane, ...field: string[]): string =>
+  pointerTo(...CONTROL_PLANE_FIELDS[kind].dns, ...field);
+
+export const dnsFieldName = ({ kind }: ControlPlane): string => dottedPath(CONTROL_PLANE_FIELDS[kind].dns);
+
+/** Undefined when the object has no CoreDNS to judge. Both controllers install with kubeadm. */
+export function resolveTenant(plane: ControlPlane, settings: Settings): Resolution | undefined {
+  const kubernetes = parseKubernetesVersion(plane.kubernetesVersion);
+  if (!plane.managesCoredns || kubernetes === undefined) return undefined;
+  return resolve({ ...settings, distribution: 'kubeadm' }, kubernetes);
+}
+
+/** Kamaji derives the path with its embedded kubeadm, which is a recent one whatever the tenant runs. */
+export function deployedRepository(plane: ControlPlane, { kubernetes }: Resolution): string {
+  return kubeadmRepository(isKamaji(plane) ? { ...kubernetes, minor: Infinity } : kubernetes, plane);
+}
+
+/** Kamaji ignores a tag unless the repository is set as well. */
+export const deployedTag = (plane: ControlPlane): string | undefined =>
+  isKamaji(plane) && plane.dnsRepository === undefined ? undefined : plane.dnsTag;

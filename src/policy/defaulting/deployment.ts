@@ -1,0 +1,93 @@
+import { isUntagged, referenceOf } from '../../image/reference.js';
+import type { Write } from '../change.js';
+import { evaluate, isDenial } from '../evaluate.js';
+import type { Default } from '../finding.js';
+import { isDeclared } from '../objects/authorship.js';
+import { type Container, POD_SPEC_PATH } from '../objects/pod-template.js';
+import { ObjectStore } from '../objects/store.js';
+import type { Deployment } from '../objects/types.js';
+import { corednsContainer } from '../scope.js';
+import { printable } from '../text.js';
+import { type Choice, chooseImage } from './choose-image.js';
+import type { FillContext, Filling } from './filling.js';
+
+const ARGO_CD_ADVICE =
+  ' So that Argo CD stays Synced, annotate the Application with argocd.argoproj.io/compare-options: ServerSideDiff=true.';
+
+export function hasEmptyTag({ pod }: Deployment): boolean {
+  const container = corednsContainer(pod);
+  if (container?.image === undefined) return container !== undefined;
+  const reference = referenceOf(container.image);
+  return reference !== undefined && isUntagged(reference);
+}
+
+function withContainer(deployment: Deployment, old: Container, changes: Partial<Container>): Deployment {
+  const containers = deployment.pod.containers.map((each) => (each === old ? { ...old, ...changes } : each));
+  return { ...deployment, pod: { ...deployment.pod, containers } };
+}
+
+/** The API server defaults an untagged image to `Always`, which breaks nodes with preloaded images. */
+function hasDefaultedAlways({ object, origin }: Write, { name, imagePullPolicy }: Container): boolean {
+  const path = ['spec', 'template', 'spec', 'containers', { name }, 'imagePullPolicy'];
+  return origin === 'api' && imagePullPolicy === 'Always' && !isDeclared(object.metadata, path, 'Always');
+}
+
+function isWrittenByArgoCd({ object: { metadata }, user = '' }: Write): boolean {
+  return (
+    user.includes('argocd') ||
+    metadata.annotations.has('argocd.argoproj.io/tracking-id') ||
+    metadata.managedFields.some(({ manager }) => manager?.startsWith('argocd'))
+  );
+}
+
+/** Finds the rule that would deny the write for the image at `path`, or for the Corefile under it. */
+function objectionAt(
+  path: string,
+  filled: Deployment,
+  { write, old, world }: FillContext,
+): string | undefined {
+  const objects = new ObjectStore(world.objects.all().filter((object) => object !== write.object));
+  const writes = [{ ...write, old, object: filled }];
+  const change = { writes, cluster: { ...world.cluster, objects }, corednsVersion: world.corednsVersion };
+  return evaluate(change, world.settings).find((finding) => isDenial(finding) && finding.place.path === path)
+    ?.rule;
+}
+
+/** Where the pod already runs just so, repairing the pull policy would be a surprise rollout. */
+const alreadyRunsAlways = (before: Container | undefined, image: string): boolean =>
+  before?.image === image && before.imagePullPolicy === 'Always';
+
+function noteOf({ image, reason }: Choice, repairs: boolean, write: Write): string {
+  const policy = repairs ? ' with imagePullPolicy IfNotPresent' : '';
+  return `Filled in ${printable(image)}${policy}: ${reason}.${isWrittenByArgoCd(write) ? ARGO_CD_ADVICE : ''}`;
+}
+
+export function fillDeployment(deployment: Deployment, context: FillContext): Filling | undefined {
+  const { write, old, world } = context;
+  const stored = old?.kind === 'Deployment' ? old : undefined;
+  const container = corednsContainer(deployment.pod);
+  if (!container || !hasEmptyTag(deployment) || world.scope.roleOf(deployment, stored) !== 'coredns')
+    return undefined;
+
+  const path = `${POD_SPEC_PATH}/containers/${deployment.pod.containers.indexOf(container)}`;
+  const objectionTo = (image: string) =>
+    objectionAt(`${path}/image`, withContainer(deployment, container, { image }), context);
+  const before = stored && corednsContainer(stored.pod);
+  const wasEmpty = stored !== undefined && hasEmptyTag(stored);
+  const running = wasEmpty ? undefined : referenceOf(before?.image);
+  const choice = chooseImage({ written: referenceOf(container.image), running, objectionTo }, world);
+  // An untagged image that is already stored must not turn a restart or a label into a denial.
+  if (choice === undefined || (wasEmpty && objectionTo(choice.image) !== undefined)) return undefined;
+
+  const { image } = choice;
+  const repairs = hasDefaultedAlways(write, container) && !alreadyRunsAlways(before, image);
+  const defaults: Default[] = [
+    { object: deployment, path: `${path}/image`, value: image, note: noteOf(choice, repairs, write) },
+  ];
+  if (!repairs) return { object: withContainer(deployment, container, { image }), defaults };
+  const imagePullPolicy = 'IfNotPresent';
+  return {
+    object: withContainer(deployment, container, { image, imagePullPolicy }),
+    defaults: [...defaults, { object: deployment, path: `${path}/imagePullPolicy`, value: imagePullPolicy }],
+  };
+}

@@ -1,0 +1,39 @@
+import { type Change, storedObject, type Write } from '../change.js';
+import { fillControlPlane } from '../control-planes/fill.js';
+import type { Default } from '../finding.js';
+import { isControlPlane } from '../objects/types.js';
+import type { Settings } from '../settings/schema.js';
+import type { World } from '../subjects/subject.js';
+import { worldsOf } from '../worlds.js';
+import { fillDeployment } from './deployment.js';
+import type { Filling } from './filling.js';
+
+export interface Filled {
+  /** The change with its empty tags filled, ready for `evaluate`. */
+  readonly change: Change;
+  readonly defaults: readonly Default[];
+}
+
+function fillingOf(write: Write, world: World): Filling | undefined {
+  const { object } = write;
+  if (!world.scope.mayGuard(object)) return undefined;
+  const context = { write, world, old: storedObject(write, world.cluster) };
+  if (object.kind === 'Deployment') return fillDeployment(object, context);
+  return isControlPlane(object) ? fillControlPlane(object, context) : undefined;
+}
+
+export function fillDefaults(change: Change, settings: Settings): Filled {
+  if (settings.mode === 'audit') return { change, defaults: [] };
+  const { after } = worldsOf(change, settings);
+  const results = change.writes.map((write) => {
+    const filling = fillingOf(write, after);
+    return {
+      write: filling ? { ...write, object: filling.object } : write,
+      defaults: filling?.defaults ?? [],
+    };
+  });
+  return {
+    change: { ...change, writes: results.map(({ write }) => write) },
+    defaults: results.flatMap(({ defaults }) => defaults),
+  };
+}

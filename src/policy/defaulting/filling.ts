@@ -1,0 +1,16 @@
+import type { Write } from '../change.js';
+import type { Default } from '../finding.js';
+import type { KubeObject } from '../objects/types.js';
+import type { World } from '../subjects/subject.js';
+
+export interface FillContext {
+  readonly write: Write;
+  readonly old: KubeObject | undefined;
+  /** The cluster with the change applied as it was written. */
+  readonly world: World;
+}
+
+export interface Filling {
+  readonly object: KubeObject;
+  readonly defaults: readonly Default[];
+}

@@ -1,0 +1,84 @@
+// The Corefile as the pod sees it.
+import { posix } from 'node:path';
+import { analyseCorefile } from '../../corefile/analyse.js';
+import type { CorefileAnalysis, Directive, Position } from '../../corefile/types.js';
+import type { Place } from '../finding.js';
+import { pointerTo } from '../objects/fields.js';
+import { printable } from '../text.js';
+import { childPath, type MountedFile, type MountedFiles } from './mounts.js';
+import type { Process } from './process.js';
+
+export const COREFILE_KEY = 'Corefile';
+
+export interface Pod {
+  readonly files: MountedFiles;
+  readonly process: Process;
+}
+
+export interface LoadedCorefile extends CorefileAnalysis {
+  readonly pod: Pod;
+  readonly path: string;
+  readonly source: MountedFile;
+}
+
+export function mountedCorefilePath({ mounts }: MountedFiles): string | undefined {
+  return mounts
+    .flatMap(({ files }) => [...files.keys()])
+    .find((path) => posix.basename(path) === COREFILE_KEY);
+}
+
+export const defaultCorefilePath = ({ workingDirectory }: Process): string =>
+  childPath(workingDirectory, COREFILE_KEY);
+
+/** Where no `-conf` is in sight, a custom entry point is taken to read the Corefile that is mounted. */
+export function corefilePath({ files, process }: Pod): string | undefined {
+  if (typeof process.conf !== 'string') return process.conf.path;
+  const usual = defaultCorefilePath(process);
+  return files.fileAt(usual) ? usual : mountedCorefilePath(files);
+}
+
+export function loadCorefile(
+  pod: Pod,
+  version: string | undefined,
+  extraPlugins: readonly string[],
+): LoadedCorefile | undefined {
+  const { files, process } = pod;
+  const path = corefilePath(pod);
+  const source = path === undefined ? undefined : files.fileAt(path);
+  if (path === undefined || source === undefined) return undefined;
+  const { problems, blocks, complete } = analyseCorefile(
+    { path, text: source.text, version, extraPlugins },
+    {
+      read: (file) => files.read(file),
+      list: (directory) => files.list(directory),
+      env: process.env,
+      workingDirectory: process.workingDirectory,
+      defaultPort: process.defaultPort,
+    },
+  );
+  return { problems, blocks, complete, pod, path, source };
+}
+
+/** A position as a ConfigMap's key and line: `label` is such as `Corefile:14`. */
+export function locate(corefile: LoadedCorefile, position?: Position): { label: string; place: Place } {
+  const { configMap, key } = (position && corefile.pod.files.fileAt(position.file)) ?? corefile.source;
+  const place = { object: configMap, path: pointerTo('data', key) };
+  if (position === undefined) return { label: printable(key), place };
+  return { label: `${printable(key)}:${position.line}`, place: { ...place, line: position.line } };
+}
+
+/** A grammar fault or a missing import hides part of the file from every other rule. */
+export const isUnreadable = (corefile: CorefileAnalysis | undefined): boolean =>
+  corefile?.complete === false &&
+  corefile.problems.some(({ kind }) => kind === 'syntax' || kind === 'missing-import');
+
+export const isPlugin =
+  (...names: readonly string[]) =>
+  ({ name }: Directive): boolean =>
+    names.includes(name.text);
+
+export const usesOf = ({ blocks }: CorefileAnalysis, ...names: readonly string[]): Directive[] =>
+  blocks.flatMap(({ directives }) => directives.filter(isPlugin(...names)));
+
+export const hasOption = ({ options }: Directive, option: string): boolean =>
+  options.some(({ name }) => name.text === option);

@@ -1,0 +1,17 @@
+import type { ServerBlock, Word } from '../../corefile/types.js';
+
+/** Lower case, with the final dot and without a port. */
+export function zoneOf({ text }: Word): string {
+  const zone = text.replace(/:\d+$/, '').toLowerCase();
+  return zone.endsWith('.') ? zone : `${zone}.`;
+}
+
+export const covers = (zone: string, name: string): boolean =>
+  zone === '.' || name === zone || name.endsWith(`.${zone}`);
+
+export const isReverseZone = (zone: string): boolean =>
+  covers('in-addr.arpa.', zone) || covers('ip6.arpa.', zone) || zone.includes('/');
+
+/** A plugin that names no zone takes those of its block. */
+export const zonesOrBlock = (words: readonly Word[], { keys }: ServerBlock): string[] =>
+  words.length > 0 ? words.map(zoneOf) : keys.map(({ zone }) => zone);

@@ -1,0 +1,31 @@
+// Without the kubernetes plugin CoreDNS starts, passes its probes, and resolves no Service.
+import { isUnreadable, type LoadedCorefile, usesOf } from '../pod/corefile.js';
+import type { Rule } from '../subjects/subject.js';
+import { corefileFault } from './corefile-fault.js';
+
+// kubernetai is the out-of-tree plugin that stands in for it in custom images.
+const servesCluster = (corefile: LoadedCorefile): boolean =>
+  usesOf(corefile, 'kubernetes', 'kubernetai').length > 0;
+
+const hasUnknownPlugin = ({ blocks }: LoadedCorefile): boolean =>
+  blocks.some(({ directives }) => directives.some(({ name }) => name.unknown));
+
+export const clusterDns: Rule = ({ corefile, workload }, _world, previous) => {
+  if (corefile === undefined || servesCluster(corefile)) return [];
+  const isRemoved = previous?.corefile !== undefined && servesCluster(previous.corefile);
+  const isCertain = corefile.complete && !hasUnknownPlugin(corefile);
+  if (!isRemoved && (workload === undefined || !isCertain)) return [];
+  // A grammar fault has a finding of its own, and may be all that hides the plugin.
+  if (isUnreadable(corefile)) return [];
+  const found = isRemoved
+    ? 'this write removes the kubernetes plugin'
+    : 'no server block has the kubernetes plugin';
+  return [
+    corefileFault(corefile, undefined, {
+      rule: 'cluster-dns',
+      identity: 'kubernetes',
+      message: `${found}, so no Service name would resolve. Keep "kubernetes cluster.local in-addr.arpa ip6.arpa", with your cluster's domain, in a server block.`,
+      onlyWarns: !isRemoved || !isCertain,
+    }),
+  ];
+};

@@ -1,0 +1,64 @@
+// Turns what is wrong at a place in a Corefile into a Fault.
+import type { Position, Problem } from '../../corefile/types.js';
+import type { Fault } from '../finding.js';
+import { isUnreadable, type LoadedCorefile, locate } from '../pod/corefile.js';
+import type { Subject } from '../subjects/subject.js';
+
+type Details = Omit<Fault, 'place'>;
+
+export function corefileFault(
+  corefile: LoadedCorefile,
+  position: Position | undefined,
+  details: Details,
+): Fault {
+  const { label, place } = locate(corefile, position);
+  return { ...details, place, message: `${label}: ${details.message}` };
+}
+
+function linesOf(corefile: LoadedCorefile): (file: string) => readonly string[] {
+  const split = new Map<string, string[]>();
+  return (file) => {
+    const text = () => corefile.pod.files.fileAt(file)?.text ?? '';
+    const lines =
+      split.get(file) ??
+      text()
+        .split('\n')
+        .map((line) => line.trim());
+    split.set(file, lines);
+    return lines;
+  };
+}
+
+/**
+ * A grammar fault hides what follows it. Mending it must not be refused for a plugin's line that was
+ * already there.
+ */
+function hiddenBefore(subject: Subject, previous: Subject | undefined): (problem: Problem) => boolean {
+  const before = previous?.corefile;
+  if (!subject.corefile || !before || !isUnreadable(before)) return () => false;
+  if (previous.judge?.version !== subject.judge?.version) return () => false;
+  const [oldLines, newLines] = [linesOf(before), linesOf(subject.corefile)];
+  const oldSets = new Map<string, ReadonlySet<string>>();
+  return ({ plugin, file, line }) => {
+    const old = oldSets.get(file) ?? new Set(oldLines(file));
+    oldSets.set(file, old);
+    return plugin !== '' && old.has(newLines(file)[line - 1] ?? '\n');
+  };
+}
+
+/** The faults for those of the analyser's problems that `describe` takes on. */
+export function problemFaults(
+  subject: Subject,
+  previous: Subject | undefined,
+  describe: (problem: Problem) => Omit<Details, 'identity'> | undefined,
+): Fault[] {
+  const { corefile } = subject;
+  if (corefile === undefined || corefile.problems.length === 0) return [];
+  const wasHidden = hiddenBefore(subject, previous);
+  return corefile.problems.flatMap((problem) => {
+    const details = describe(problem);
+    if (details === undefined) return [];
+    const identity = `${problem.plugin} ${problem.token}`;
+    return corefileFault(corefile, problem, { ...details, identity, wasHidden: wasHidden(problem) });
+  });
+}

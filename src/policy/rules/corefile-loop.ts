@@ -1,0 +1,170 @@
+// A query that CoreDNS forwards to itself circles until it times out; with `loop` on, the process exits.
+import type { Directive, ServerBlock, Word } from '../../corefile/types.js';
+import type { Fault } from '../finding.js';
+import { canonicalHost, isEveryInterface, isLoopback, parseAddress } from '../pod/address.js';
+import { hasOption, isPlugin } from '../pod/corefile.js';
+import { type ServicePort, servicePorts } from '../pod/dns-service.js';
+import { DNS_PORT } from '../pod/process.js';
+import { covers, zoneOf, zonesOrBlock } from '../pod/zones.js';
+import type { Rule } from '../subjects/subject.js';
+import { printable, quoted } from '../text.js';
+import { corefileFault } from './corefile-fault.js';
+
+// Following a query is quadratic in the worst case. Past this many steps, the rest goes unchecked.
+const MAX_STEPS = 200_000;
+const MAX_HOPS = 4;
+
+const isForwarder = isPlugin('forward', 'proxy');
+
+/** The plugins that answer before forward is asked, and how many arguments precede their zones. */
+const ANSWERS_FIRST = new Map([
+  ['kubernetes', 0],
+  ['auto', 0],
+  ['secondary', 0],
+  ['etcd', 0],
+  ['hosts', 1],
+  ['file', 1],
+  ['template', 2],
+]);
+
+/** An upstream that is this CoreDNS. */
+interface Reentry {
+  readonly host: string | undefined;
+  readonly port: number;
+  readonly what: string;
+}
+
+function reentryOf(upstream: Word, services: readonly ServicePort[]): Reentry | undefined {
+  if (upstream.unknown || upstream.text.startsWith('/')) return undefined;
+  const { host, port = DNS_PORT } = parseAddress(upstream.text.replace(/^dns:\/\//, ''));
+  if (host !== 'localhost' && (isLoopback(host) || (host !== '' && isEveryInterface(host)))) {
+    return { host, port, what: 'this CoreDNS itself' };
+  }
+  const via = services.find(
+    (each) => each.port === port && each.service.clusterIPs.map(canonicalHost).includes(host),
+  );
+  if (via?.target === undefined) return undefined;
+  return { host: undefined, port: via.target, what: `the DNS Service ${printable(via.service.name)}` };
+}
+
+/** Only an exact rule leaves the zone's other names as they are. */
+function mayRename({ args, options }: Directive): boolean {
+  const words = [...args, ...options.flatMap((option) => [option.name, ...option.args])].map(
+    ({ text }) => text,
+  );
+  return (
+    words.includes('name') && words.some((word) => ['regex', 'prefix', 'suffix', 'substring'].includes(word))
+  );
+}
+
+function stopsBeforeForward(directive: Directive, block: ServerBlock, name: string): boolean {
+  const plugin = directive.name.text;
+  if (plugin === 'rewrite') return mayRename(directive);
+  const skipped = ANSWERS_FIRST.get(plugin);
+  if (skipped === undefined) return plugin === 'view';
+  const answers = zonesOrBlock(directive.args.slice(skipped), block).some((zone) => covers(zone, name));
+  return answers && !hasOption(directive, 'fallthrough');
+}
+
+function takes({ args: [from], options }: Directive, name: string): boolean {
+  const excepted = options.flatMap((option) => (option.name.text === 'except' ? option.args : []));
+  return (
+    from !== undefined && covers(zoneOf(from), name) && !excepted.some((zone) => covers(zoneOf(zone), name))
+  );
+}
+
+function listensOn({ directives }: ServerBlock, host: string | undefined): boolean {
+  const bound = directives
+    .filter(isPlugin('bind'))
+    .flatMap(({ args }) => args.map(({ text }) => canonicalHost(text)));
+  return bound.length === 0 || bound.some((address) => address === host || isEveryInterface(address));
+}
+
+class QueryTracer {
+  #steps = 0;
+
+  constructor(
+    private readonly blocks: readonly ServerBlock[],
+    private readonly services: readonly ServicePort[],
+  ) {}
+
+  get isExhausted(): boolean {
+    return this.#steps > MAX_STEPS;
+  }
+
+  forwarderOf(block: ServerBlock, name: string): Directive | undefined {
+    this.#steps += block.directives.length;
+    if (block.directives.some((directive) => stopsBeforeForward(directive, block, name))) return undefined;
+    return block.directives.find((directive) => isForwarder(directive) && takes(directive, name));
+  }
+
+  /** The block with the longest matching zone gets the query. */
+  #blockFor(name: string, { host, port }: Reentry): ServerBlock | undefined {
+    let best: { block: ServerBlock; length: number } | undefined;
+    for (const block of this.blocks) {
+      this.#steps += block.keys.length + block.directives.length;
+      for (const key of block.keys) {
+        const matches = key.scheme.startsWith('dns') && key.port === port && covers(key.zone, name);
+        if (matches && key.zone.length > (best?.length ?? 0) && listensOn(block, host))
+          best = { block, length: key.zone.length };
+      }
+    }
+    return best?.block;
+  }
+
+  returnsTo(start: ServerBlock, name: string, reentry: Reentry, hops = 0): boolean {
+    const block = hops < MAX_HOPS && !this.isExhausted ? this.#blockFor(name, reentry) : undefined;
+    if (block === undefined || block === start) return block === start;
+    const upstreams = this.forwarderOf(block, name)?.args.slice(1) ?? [];
+    return upstreams.some((upstream) => {
+      const next = reentryOf(upstream, this.services);
+      return next !== undefined && this.returnsTo(start, name, next, hops + 1);
+    });
+  }
+
+  /** A zone of the block whose names this upstream sends back to the same forwarder. */
+  loopingZone(block: ServerBlock, forwarder: Directive, reentry: Reentry): string | undefined {
+    const from = forwarder.args[0] ? zoneOf(forwarder.args[0]) : '.';
+    for (const { zone } of block.keys) {
+      if (this.isExhausted) break;
+      this.#steps += 1;
+      const name = covers(zone, from) ? from : zone;
+      if (this.forwarderOf(block, name) === forwarder && this.returnsTo(block, name, reentry)) return name;
+    }
+    return undefined;
+  }
+}
+
+const isSequential = ({ options }: Directive): boolean =>
+  options.some(({ name, args }) => name.text === 'policy' && args[0]?.text === 'sequential');
+
+export const corefileLoop: Rule = (subject, world) => {
+  const { corefile, workload } = subject;
+  if (corefile === undefined) return [];
+  const services = servicePorts(subject, world);
+  const tracer = new QueryTracer(corefile.blocks, services);
+  const { extraPlugins } = world.settings.corefile;
+  const isCertain =
+    corefile.complete &&
+    !corefile.blocks.some(({ directives }) => directives.some(isPlugin(...extraPlugins)));
+
+  const faultsOf = (block: ServerBlock, forwarder: Directive) =>
+    forwarder.args.slice(1).flatMap((upstream, index): Fault[] => {
+      const reentry = reentryOf(upstream, services);
+      const zone = reentry && tracer.loopingZone(block, forwarder, reentry);
+      if (reentry === undefined || zone === undefined) return [];
+      const isStandby = index > 0 && isSequential(forwarder);
+      // On the node's network, another resolver may hold that loopback address.
+      const mayBeTheNode = reentry.host !== undefined && workload?.deployment.pod.hostNetwork === true;
+      const fault = corefileFault(corefile, upstream, {
+        rule: 'corefile-loop',
+        identity: `${forwarder.name.text} ${upstream.text}`,
+        message: `${forwarder.name.text} sends names in ${quoted(zone)} unchanged to ${printable(upstream.text)}, which is ${reentry.what}, so they loop. Forward to a resolver outside the cluster, or rewrite the name first.`,
+        onlyWarns: !isCertain || isStandby || mayBeTheNode,
+      });
+      return [fault];
+    });
+  return corefile.blocks.flatMap((block) =>
+    block.directives.filter(isForwarder).flatMap((forwarder) => faultsOf(block, forwarder)),
+  );
+};

@@ -1,0 +1,16 @@
+// Wording that the image rules share.
+import { findUnpublished } from '../../image/publication.js';
+import type { Spelling } from '../../image/spelling.js';
+import { defaultImage } from '../resolver/default-image.js';
+import type { ImageUse, World } from '../subjects/subject.js';
+import { quoted } from '../text.js';
+
+export function describeImage({ text = '', holder, setIn }: ImageUse): string {
+  return `Image ${quoted(text)}${setIn ? `, which ${holder} implies,` : ` of ${holder}`}`;
+}
+
+/** The resolved default, in the written repository where that one will do. */
+export function suggestImage({ reference }: ImageUse, { settings, resolution }: World): Spelling {
+  const exists = reference && findUnpublished({ ...reference, tag: undefined }) === undefined;
+  return defaultImage(settings, resolution, exists ? reference : undefined);
+}

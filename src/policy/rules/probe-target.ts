@@ -1,0 +1,111 @@
+// A probe that nothing answers keeps every new pod unready, or has it killed.
+import type { Fault } from '../finding.js';
+import { portNumber, type Probe } from '../objects/pod-template.js';
+import { isLoopback, parseAddress } from '../pod/address.js';
+import { isPlugin, isUnreadable, type LoadedCorefile, locate } from '../pod/corefile.js';
+import { deploymentName } from '../subjects/deployment.js';
+import type { Rule, Workload, World } from '../subjects/subject.js';
+import { printable } from '../text.js';
+
+const PROBES = ['startupProbe', 'livenessProbe', 'readinessProbe'] as const;
+
+const HTTP_PLUGINS = new Map([
+  ['health', { address: ':8080', path: '/health' }],
+  ['ready', { address: ':8181', path: '/ready' }],
+  ['prometheus', { address: 'localhost:9153', path: '/metrics' }],
+  ['pprof', { address: 'localhost:6053', path: '/debug/pprof/' }],
+]);
+
+interface Listener {
+  /** Undefined when it cannot be known. */
+  readonly port: number | undefined;
+  readonly isLocalOnly: boolean;
+  readonly answers: (path: string) => boolean;
+}
+
+function listenersOf({ blocks }: LoadedCorefile): Listener[] {
+  return blocks.flatMap(({ keys, directives }) => [
+    ...keys.map(({ port, scheme, word }) => ({
+      port: word.unknown ? undefined : port,
+      isLocalOnly: false,
+      answers: () => scheme.startsWith('http'),
+    })),
+    ...directives.flatMap(({ name, args: [given] }) => {
+      const plugin = HTTP_PLUGINS.get(name.text);
+      if (plugin === undefined) return [];
+      const { host, port } = parseAddress(given?.text ?? plugin.address);
+      const answers = (path: string) =>
+        path === plugin.path || (plugin.path.endsWith('/') && path.startsWith(plugin.path));
+      // An unknown host does not hide a port that is written after it.
+      const isPortKnown = !given?.unknown || /:\d+$/.test(given.text);
+      return { port: isPortKnown ? port : undefined, isLocalOnly: isLoopback(host), answers };
+    }),
+  ]);
+}
+
+interface Request {
+  readonly port: number;
+  /** Undefined for a TCP probe. */
+  readonly path: string | undefined;
+}
+
+function requestOf({ httpGet, tcpSocket }: Probe, { container }: Workload): Request | undefined {
+  const action = httpGet ?? tcpSocket;
+  const port = action && action.host === undefined ? portNumber(action.port, container) : undefined;
+  if (port === undefined) return undefined;
+  return { port, path: httpGet && `/${(httpGet.path ?? '').replace(/^\/+|\?.*$/gs, '')}` };
+}
+
+function isAnswered({ port, path }: Request, listeners: readonly Listener[]): boolean {
+  return listeners.some(
+    (listener) =>
+      (listener.port ?? port) === port &&
+      !listener.isLocalOnly &&
+      (path === undefined || listener.answers(path)),
+  );
+}
+
+/** A sidecar or an unread part of the Corefile may answer instead. */
+function isCertain(
+  { deployment: { pod } }: Workload,
+  corefile: LoadedCorefile,
+  { settings }: World,
+): boolean {
+  const hasSidecar =
+    pod.containers.length > 1 || pod.initContainers.some(({ restartPolicy }) => restartPolicy === 'Always');
+  const isExtra = isPlugin(...settings.corefile.extraPlugins);
+  const hasUnknown = corefile.blocks.some(({ directives }) =>
+    directives.some((each) => each.name.unknown === true || isExtra(each)),
+  );
+  return corefile.complete && !hasSidecar && !hasUnknown;
+}
+
+function advice({ port, path }: Request): string {
+  const plugin = [...HTTP_PLUGINS].find(([, each]) => each.path === path)?.[0];
+  if (plugin === undefined)
+    return 'Point the probe at /health of the health plugin or /ready of the ready plugin.';
+  return `Put "${plugin} :${port}" in the Corefile before the probe asks for it, and change the probe before removing that.`;
+}
+
+export const probeTarget: Rule = ({ workload, corefile }, world, previous) => {
+  if (workload === undefined || corefile === undefined || isUnreadable(corefile)) return [];
+  const unreadable = isUnreadable(previous?.corefile) ? previous?.corefile : undefined;
+  const listeners = listenersOf(corefile);
+  return PROBES.flatMap((name): Fault[] => {
+    const probe = workload.container[name];
+    const request = probe && requestOf(probe, workload);
+    if (request === undefined || isAnswered(request, listeners)) return [];
+    const target = printable(`:${request.port}${request.path ?? ''}`);
+    const { label } = locate(corefile);
+    return [
+      {
+        rule: 'probe-target',
+        identity: `${name} ${target}`,
+        place: { object: workload.deployment, path: `${workload.path}/${name}` },
+        message: `The ${name} of ${deploymentName(workload.deployment)} asks ${target}, which no plugin in ${label} answers on the pod's address. ${advice(request)}`,
+        onlyWarns: !isCertain(workload, corefile, world),
+        wasHidden: unreadable !== undefined && !isAnswered(request, listenersOf(unreadable)),
+      },
+    ];
+  });
+};

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ObjectStore } from '../objects/store.js';
+import type { Deployment, ReplicaSet } from '../objects/types.js';
+
+const revisionOf = ({ metadata }: Deployment | ReplicaSet): number =>
+  Number(metadata.annotations.get('deployment.kubernetes.io/revision') ?? 0);
+
+const imagesOf = ({ pod }: Deployment | ReplicaSet) =>
+  [...pod.containers, ...pod.initContainers].map(({ image }) => image);
+
+export const haveSameImages = (a: Deployment | ReplicaSet, b: Deployment | ReplicaSet): boolean =>
+  isDeepStrictEqual(imagesOf(a), imagesOf(b));
+
+/**
+ * The earlier revision that a write returns to while a rollout is incomplete: the last one with other
+ * images, or one that still has pods. Once the rollout is complete, the same write is a stale sync.
+ */
+export function revisionUndoneTo(
+  written: Deployment,
+  old: Deployment,
+  objects: ObjectStore,
+): Deployment | undefined {
+  if (old.rolloutComplete || haveSameImages(written, old)) return undefined;
+  const earlier = objects
+    .ofKind('ReplicaSet')
+    .filter(({ namespace }) => namespace === old.namespace)
+    .filter(({ metadata }) =>
+      metadata.ownerReferences.some(({ kind, name }) => kind === old.kind && name === old.name),
+    )
+    .filter((replicaSet) => !haveSameImages(replicaSet, old))
+    .sort((a, b) => revisionOf(b) - revisionOf(a));
+  const target = earlier.find(
+    (replicaSet, index) => (index === 0 || replicaSet.replicas > 0) && haveSameImages(replicaSet, written),
+  );
+  return target && { ...old, pod: target.pod };
+}
