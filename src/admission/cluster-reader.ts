@@ -1,0 +1,38 @@
+import type { ClusterView } from '../policy/change.js';
+import type { Deployment } from '../policy/objects/types.js';
+import type { User } from './review.js';
+
+export interface FreshRead {
+  readonly deadlineMs: number;
+  /** Deployments about to be written: what they mount is read too. */
+  readonly deployments?: readonly Deployment[];
+  /** Whose ServiceAccounts to ask about. */
+  readonly accessOf?: readonly Deployment[];
+  /** Namespaces whose ReplicaSets to read, to recognise a rollback. */
+  readonly replicaSetsIn?: readonly string[];
+}
+
+export interface Reading {
+  /** Undefined until the cluster's version has been read once. */
+  readonly view: ClusterView | undefined;
+  /** Why part of the view is older than this read, or missing. */
+  readonly failure: string | undefined;
+}
+
+export type Permission = 'granted' | 'refused' | { readonly failure: string };
+
+export interface ClusterReader {
+  /** The same object for as long as nothing in it changes. It makes no API call. */
+  snapshot(): ClusterView | undefined;
+  readFresh(read: FreshRead): Promise<Reading>;
+  mayBreakGlass(user: User, deadlineMs: number): Promise<Permission>;
+}
+
+/** Stands for a cluster of which only the version is known. */
+export function offlineReader(view: ClusterView): ClusterReader {
+  return {
+    snapshot: () => view,
+    readFresh: () => Promise.resolve({ view, failure: undefined }),
+    mayBreakGlass: () => Promise.resolve({ failure: 'there is no cluster to ask.' }),
+  };
+}

@@ -1,0 +1,38 @@
+import type { KubeObject } from '../policy/objects/types.js';
+import type { Settings } from '../policy/settings/schema.js';
+import { quoted } from '../policy/text.js';
+import type { Permission } from './cluster-reader.js';
+import type { User } from './review.js';
+
+export const BREAK_GLASS_ANNOTATION = 'coredns-guard.io/break-glass';
+
+/** No such resource exists; RBAC only needs the names. */
+export const BREAK_GLASS_ACCESS = {
+  verb: 'break-glass',
+  group: 'coredns-guard.io',
+  resource: 'policies',
+} as const;
+
+export function isExempt({ name, groups }: User, { exempt }: Settings): boolean {
+  return exempt.users.includes(name) || exempt.groups.some((group) => groups.includes(group));
+}
+
+/** The reason, if this is the one write that sets or changes it. A lingering annotation exempts nothing. */
+export function breakGlassReason(object: KubeObject, old: KubeObject | undefined): string | undefined {
+  const reason = object.metadata.annotations.get(BREAK_GLASS_ANNOTATION);
+  return reason?.trim() && reason !== old?.metadata.annotations.get(BREAK_GLASS_ANNOTATION)
+    ? reason
+    : undefined;
+}
+
+export function breakGlassRefusal(
+  permission: Exclude<Permission, 'granted'> | 'switched-off',
+  user: User,
+): string {
+  const { verb, resource, group } = BREAK_GLASS_ACCESS;
+  const prefix = `${BREAK_GLASS_ANNOTATION} was not honoured:`;
+  if (permission === 'switched-off') return `${prefix} the policy sets breakGlass: false.`;
+  if (permission === 'refused')
+    return `${prefix} ${quoted(user.name)} lacks the verb ${verb} on ${resource}.${group}.`;
+  return `${prefix} the permission could not be checked: ${permission.failure}`;
+}

@@ -1,0 +1,166 @@
+import type { Change, ClusterView, Write } from '../policy/change.js';
+import { hasEmptyTag } from '../policy/defaulting/deployment.js';
+import { fillDefaults } from '../policy/defaulting/fill.js';
+import { evaluateDeletion } from '../policy/deletion.js';
+import { evaluate } from '../policy/evaluate.js';
+import { decodeObject, isKnownKind } from '../policy/objects/decode.js';
+import { isControlPlane, type KubeObject } from '../policy/objects/types.js';
+import { isSignificant } from '../policy/relevance.js';
+import { distributionOf } from '../policy/resolver/resolve.js';
+import { Scope } from '../policy/scope.js';
+import type { Settings } from '../policy/settings/schema.js';
+import { haveSameImages } from '../policy/subjects/rollback.js';
+import { printable } from '../policy/text.js';
+import type { ClusterReader, FreshRead } from './cluster-reader.js';
+import { breakGlassReason, breakGlassRefusal, isExempt } from './exemptions.js';
+import { ALLOWED, EXEMPT, IGNORED, judged, type Outcome, patched } from './outcome.js';
+import { ResyncCache, unchangedParts } from './resync-cache.js';
+import { MalformedReview, type Review } from './review.js';
+
+const MAX_NOTICE_LENGTH = 500;
+
+/** Nothing can be judged yet. It is answered with an HTTP error, so that `failurePolicy` decides. */
+export class NotReady extends Error {}
+
+function decode(review: Review, field: 'object' | 'oldObject'): KubeObject {
+  const decoded = decodeObject(review[field], review.id);
+  if (!decoded.ok) throw new MalformedReview(`in request.${field}, ${decoded.fault}`);
+  return decoded.object;
+}
+
+function writeOf(review: Review): Write {
+  const old = review.oldObject === undefined ? undefined : decode(review, 'oldObject');
+  return { object: decode(review, 'object'), old, origin: 'api', user: review.user.name };
+}
+
+function readFor({ object, old }: Write, deadlineMs: number): FreshRead {
+  if (object.kind !== 'Deployment') return { deadlineMs };
+  const stored = old?.kind === 'Deployment' ? old : undefined;
+  const imageMoves = stored === undefined || !haveSameImages(object, stored);
+  return {
+    deadlineMs,
+    deployments: [object],
+    accessOf: imageMoves || stored.pod.serviceAccount !== object.pod.serviceAccount ? [object] : [],
+    replicaSetsIn: imageMoves && stored?.rolloutComplete !== true ? [object.namespace] : [],
+  };
+}
+
+type Judgement = (change: Change, notices: readonly string[]) => Outcome;
+
+/** Decides reviews. An answer that needs no API call is returned at once, not as a promise. */
+export class Guard {
+  readonly #settings: Settings;
+  readonly #cluster: ClusterReader;
+  readonly #resyncs = new ResyncCache();
+  #scoped: { readonly view: ClusterView; readonly scope: Scope } | undefined;
+
+  constructor(settings: Settings, cluster: ClusterReader) {
+    this.#settings = settings;
+    this.#cluster = cluster;
+  }
+
+  validate(review: Review, deadlineMs: number): Outcome | Promise<Outcome> {
+    const { view, scope } = this.#current();
+    const passed = this.#passOver(review, scope);
+    if (passed) return passed;
+    if (review.operation === 'DELETE') return this.#judgeDeletion(review, view, deadlineMs);
+
+    const parts = unchangedParts(review);
+    const known = parts && this.#resyncs.find(review.id, parts, view);
+    if (known) return known;
+
+    const write = writeOf(review);
+    if (!isGuarded(write, view, scope)) return IGNORED;
+    const judge: Judgement = (change, notices) =>
+      judged(evaluate(change, this.#settings), notices, this.#settings);
+    if (isSignificant(write.object, write.old))
+      return this.#judgeFresh(review, write, readFor(write, deadlineMs), judge);
+
+    const outcome = judge({ writes: [write], cluster: view }, []);
+    if (parts) this.#resyncs.keep({ id: review.id, parts, view, outcome });
+    return outcome;
+  }
+
+  mutate(review: Review, deadlineMs: number): Outcome | Promise<Outcome> {
+    const { view, scope } = this.#current();
+    const passed = this.#passOver(review, scope);
+    if (passed) return passed;
+    if (review.operation === 'DELETE' || review.id.kind === 'ConfigMap' || this.#settings.mode === 'audit')
+      return ALLOWED;
+
+    const write = writeOf(review);
+    if (!isGuarded(write, view, scope)) return IGNORED;
+    if (write.object.kind === 'Deployment' && !hasEmptyTag(write.object)) return ALLOWED;
+    const { change, defaults } = fillDefaults({ writes: [write], cluster: view }, this.#settings);
+    if (!change.writes.some(({ object, old }) => isSignificant(object, old))) return patched(defaults, []);
+    return this.#judgeFresh(
+      review,
+      write,
+      { ...readFor(write, deadlineMs), accessOf: [] },
+      (fresh, notices) => patched(fillDefaults(fresh, this.#settings).defaults, notices),
+    );
+  }
+
+  #current(): { view: ClusterView; scope: Scope } {
+    const view = this.#cluster.snapshot();
+    if (view === undefined) throw new NotReady("the cluster's version is not known yet");
+    if (this.#scoped?.view !== view) {
+      this.#scoped = {
+        view,
+        scope: new Scope(this.#settings, distributionOf(this.#settings, view.kubernetes)),
+      };
+    }
+    return this.#scoped;
+  }
+
+  /** Repeats the webhook configuration's filter, since clusters before 1.28 have no match conditions. */
+  #passOver({ id, group, operation, isSubResource, user }: Review, scope: Scope): Outcome | undefined {
+    if (isSubResource || operation === 'CONNECT' || !isKnownKind(group, id.kind) || !scope.mayGuard(id))
+      return IGNORED;
+    return isExempt(user, this.#settings) ? EXEMPT : undefined;
+  }
+
+  /** The read also leaves the object in the snapshot, for the CREATE that follows a forced replace. */
+  async #judgeDeletion(review: Review, known: ClusterView, deadlineMs: number): Promise<Outcome> {
+    const { id } = review;
+    if (id.kind !== 'ConfigMap' && id.kind !== 'Deployment') return IGNORED;
+    const { view = known } = await this.#cluster.readFresh({ deadlineMs });
+    return judged(evaluateDeletion(id, view, this.#settings), [], this.#settings);
+  }
+
+  async #judgeFresh(review: Review, write: Write, read: FreshRead, judge: Judgement): Promise<Outcome> {
+    const { view: known } = this.#current();
+    const reason = breakGlassReason(write.object, write.old ?? known.objects.find(write.object));
+    const [permission, { view = known, failure }] = await Promise.all([
+      reason === undefined ? undefined : this.#askToBreakGlass(review, read.deadlineMs),
+      isControlPlane(write.object) ? { view: known, failure: undefined } : this.#cluster.readFresh(read),
+    ]);
+    if (permission === 'granted') {
+      return {
+        ...EXEMPT,
+        breakGlass: reason,
+        notices: ['Break-glass: coredns-guard did not check this write.'],
+      };
+    }
+    const notices = [
+      ...(permission === undefined ? [] : [breakGlassRefusal(permission, review.user)]),
+      ...(failure === undefined
+        ? []
+        : [`The cluster could not be read fresh, so the last snapshot was used: ${failure}`]),
+    ];
+    return judge(
+      { writes: [write], cluster: view },
+      notices.map((notice) => printable(notice, MAX_NOTICE_LENGTH)),
+    );
+  }
+
+  async #askToBreakGlass({ user }: Review, deadlineMs: number) {
+    return this.#settings.breakGlass ? this.#cluster.mayBreakGlass(user, deadlineMs) : 'switched-off';
+  }
+}
+
+function isGuarded({ object, old }: Write, view: ClusterView, scope: Scope): boolean {
+  if (object.kind !== 'Deployment') return true;
+  const stored = old ?? view.objects.find(object);
+  return scope.roleOf(object, stored?.kind === 'Deployment' ? stored : undefined) !== undefined;
+}

@@ -1,0 +1,74 @@
+// GitOps tools send the same unchanged objects for ever. Their answer is kept until the cluster changes.
+import type { ClusterView } from '../policy/change.js';
+import { valueAt } from '../policy/objects/fields.js';
+import type { Outcome } from './outcome.js';
+import type { Review } from './review.js';
+
+// Callers are unauthenticated, so what they can make the guard hold is bounded.
+const MAX_ENTRIES = 8;
+// Deeper than any pod spec.
+const MAX_DEPTH = 32;
+
+const JUDGED_PARTS = new Map([
+  [
+    'Deployment',
+    [
+      ['spec', 'template', 'spec'],
+      ['spec', 'template', 'metadata', 'labels'],
+    ],
+  ],
+  ['ConfigMap', [['data'], ['binaryData']]],
+]);
+
+/** Equality of parsed JSON. It may say no for equal values, which only costs time. */
+function isSameJson(a: unknown, b: unknown, depth = 0): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null || depth > MAX_DEPTH)
+    return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    return a.every((item, index) => isSameJson(item, b[index], depth + 1));
+  }
+  // The API server writes keys in one order.
+  const [keys, otherKeys] = [Object.keys(a), Object.keys(b)];
+  return (
+    keys.length === otherKeys.length &&
+    keys.every(
+      (key, index) =>
+        key === otherKeys[index] &&
+        isSameJson((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key], depth + 1),
+    )
+  );
+}
+
+/** The parts of the object that rules read, if the write leaves them as they were. */
+export function unchangedParts({ id, object, oldObject }: Review): unknown[] | undefined {
+  const paths = JUDGED_PARTS.get(id.kind);
+  if (paths === undefined || oldObject === undefined) return undefined;
+  const parts = paths.map((path) => valueAt(object, path));
+  return paths.every((path, index) => isSameJson(parts[index], valueAt(oldObject, path))) ? parts : undefined;
+}
+
+interface Entry {
+  readonly id: Review['id'];
+  readonly parts: readonly unknown[];
+  readonly view: ClusterView;
+  readonly outcome: Outcome;
+}
+
+const isFor = ({ id }: Entry, { kind, namespace, name }: Review['id']): boolean =>
+  id.name === name && id.kind === kind && id.namespace === namespace;
+
+export class ResyncCache {
+  #entries: Entry[] = [];
+
+  find(id: Review['id'], parts: readonly unknown[], view: ClusterView): Outcome | undefined {
+    const entry = this.#entries.find((each) => isFor(each, id));
+    return entry?.view === view && isSameJson(entry.parts, parts) ? entry.outcome : undefined;
+  }
+
+  keep(entry: Entry): void {
+    const others = this.#entries.filter((each) => each.view === entry.view && !isFor(each, entry.id));
+    this.#entries = [entry, ...others].slice(0, MAX_ENTRIES);
+  }
+}

@@ -1,0 +1,123 @@
+import * as z from 'zod/mini';
+import { groupOf } from '../policy/objects/decode.js';
+import { isRecord, valueAt } from '../policy/objects/fields.js';
+import type { ObjectId } from '../policy/objects/types.js';
+import { describeType, describeValue, dottedPath } from '../policy/settings/issues.js';
+import { listOf } from '../policy/text.js';
+
+// Only the envelope is checked here: a schema that strips or coerces would alter the object being judged.
+const text = z.nullish(z.string());
+const reviewSchema = z.object({
+  apiVersion: z.enum(['admission.k8s.io/v1', 'admission.k8s.io/v1beta1']),
+  kind: z.enum(['AdmissionReview']),
+  request: z.object({
+    uid: z.string(),
+    operation: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
+    kind: z.nullish(z.object({ group: text, version: text, kind: z.string() })),
+    subResource: text,
+    namespace: text,
+    name: text,
+    dryRun: z.nullish(z.boolean()),
+    userInfo: z.nullish(
+      z.object({
+        username: text,
+        uid: text,
+        groups: z.nullish(z.array(z.string())),
+        extra: z.optional(z.unknown()),
+      }),
+    ),
+    object: z.optional(z.unknown()),
+    oldObject: z.optional(z.unknown()),
+  }),
+});
+
+type Envelope = z.output<typeof reviewSchema>;
+
+export interface User {
+  readonly name: string;
+  readonly groups: readonly string[];
+  readonly uid: string | undefined;
+  readonly extra: unknown;
+}
+
+export interface Review {
+  readonly apiVersion: string;
+  readonly uid: string;
+  readonly operation: Envelope['request']['operation'];
+  readonly id: ObjectId;
+  readonly group: string;
+  readonly version: string;
+  readonly isSubResource: boolean;
+  readonly dryRun: boolean;
+  readonly user: User;
+  readonly object: unknown;
+  readonly oldObject: unknown;
+}
+
+/** A request that no API server would send. It is answered with HTTP 400. */
+export class MalformedReview extends Error {}
+
+function explain(issue: z.core.$ZodIssue): string {
+  const subject = dottedPath(issue.path) || 'the body';
+  let expected = 'valid';
+  if (issue.code === 'invalid_type')
+    expected = issue.expected === 'object' ? 'a JSON object' : describeType(issue.expected);
+  if (issue.code === 'invalid_value') expected = listOf(issue.values.map(String), 'or');
+  return `${subject} must be ${expected}, but is ${describeValue(issue.input)}`;
+}
+
+function textAt(object: unknown, ...path: string[]): string {
+  const value = valueAt(object, path);
+  return typeof value === 'string' ? value : '';
+}
+
+const given = (value: string | null | undefined): string | undefined =>
+  value === '' ? undefined : (value ?? undefined);
+
+function identify({ kind, namespace, name }: Envelope['request'], subject: unknown) {
+  const apiVersion = textAt(subject, 'apiVersion');
+  return {
+    id: {
+      kind: kind?.kind ?? textAt(subject, 'kind'),
+      namespace: given(namespace) ?? textAt(subject, 'metadata', 'namespace'),
+      name: given(name) ?? textAt(subject, 'metadata', 'name'),
+    },
+    group: kind?.group ?? groupOf(apiVersion),
+    version: kind?.version ?? apiVersion.slice(apiVersion.indexOf('/') + 1),
+  };
+}
+
+function userOf({ userInfo }: Envelope['request']): User {
+  const { username, groups, uid, extra } = userInfo ?? {};
+  return { name: username ?? '', groups: groups ?? [], uid: given(uid), extra };
+}
+
+export function decodeReview(body: unknown): Review {
+  const result = reviewSchema.safeParse(body);
+  if (!result.success) {
+    const issues = reviewSchema.safeParse(body, { reportInput: true }).error?.issues ?? [];
+    throw new MalformedReview(issues.slice(0, 3).map(explain).join('; '));
+  }
+  const { apiVersion, request } = result.data;
+  const { uid, operation, object, oldObject } = request;
+  if (uid === '') throw new MalformedReview('request.uid must not be empty');
+  if ((operation === 'CREATE' || operation === 'UPDATE') && !isRecord(object)) {
+    throw new MalformedReview(
+      `request.object must be a JSON object on ${operation}, but is ${describeValue(object)}`,
+    );
+  }
+  const { id, group, version } = identify(request, object ?? oldObject);
+  return {
+    apiVersion,
+    uid,
+    operation,
+    id,
+    group,
+    version,
+    isSubResource: given(request.subResource) !== undefined,
+    dryRun: request.dryRun === true,
+    user: userOf(request),
+    object,
+    oldObject: oldObject ?? undefined,
+  };
+}
