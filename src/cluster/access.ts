@@ -1,0 +1,52 @@
+import type { User } from '../admission/review.js';
+import { isRecord, valueAt } from '../policy/objects/fields.js';
+import type { Deployment } from '../policy/objects/types.js';
+import { type Access, accessKey, COREDNS_ACCESS } from '../policy/rules/service-account-rbac.js';
+import type { KubeApi } from './api.js';
+import type { Read } from './reads.js';
+
+/** Whether the user holds the access in every namespace. */
+export async function reviewAccess(
+  api: KubeApi,
+  user: User,
+  access: Access,
+  deadlineMs: number,
+): Promise<Read<boolean>> {
+  const { name, groups, uid, extra } = user;
+  const result = await api.request({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    body: {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      spec: {
+        user: name,
+        groups,
+        uid,
+        extra: isRecord(extra) ? extra : undefined,
+        resourceAttributes: access,
+      },
+    },
+    deadlineMs,
+  });
+  return result.ok ? { ok: true, value: valueAt(result.body, ['status', 'allowed']) === true } : result;
+}
+
+/** What CoreDNS may need and the Deployment's ServiceAccount is refused. */
+export async function readRefusedAccess(
+  api: KubeApi,
+  { namespace, pod }: Deployment,
+  deadlineMs: number,
+): Promise<Read<Set<string>>> {
+  const account: User = {
+    name: `system:serviceaccount:${namespace}:${pod.serviceAccount}`,
+    groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
+    uid: undefined,
+    extra: undefined,
+  };
+  const answers = await Promise.all(
+    COREDNS_ACCESS.map((access) => reviewAccess(api, account, access, deadlineMs)),
+  );
+  const refused = COREDNS_ACCESS.filter((_, index) => answers[index]?.ok && !answers[index].value);
+  return answers.find((answer) => !answer.ok) ?? { ok: true, value: new Set(refused.map(accessKey)) };
+}

@@ -1,0 +1,216 @@
+// A handful of named objects is polled, not watched: the client's informer stops for good on one error.
+import type { ClusterReader, FreshRead, Permission, Reading } from '../admission/cluster-reader.js';
+import { BREAK_GLASS_ACCESS } from '../admission/exemptions.js';
+import type { User } from '../admission/review.js';
+import type { ClusterView } from '../policy/change.js';
+import { mountedConfigMaps } from '../policy/objects/pod-template.js';
+import { type Deployment, type KubeObject, objectKey } from '../policy/objects/types.js';
+import { KUBEADM_CONFIG } from '../policy/resolver/kubeadm-config.js';
+import type { KubernetesVersion } from '../policy/resolver/kubernetes-version.js';
+import { distributionOf } from '../policy/resolver/resolve.js';
+import { serviceAccountKey } from '../policy/rules/service-account-rbac.js';
+import { Scope } from '../policy/scope.js';
+import type { Settings } from '../policy/settings/schema.js';
+import { readRefusedAccess, reviewAccess } from './access.js';
+import type { KubeApi } from './api.js';
+import { type Read, type ReadableId, readList, readObject, readVersion } from './reads.js';
+import { Snapshot } from './snapshot.js';
+
+// One review must not fan out into any number of reads.
+const MAX_MOUNTED = 16;
+
+/** One round of reads, under one deadline. */
+interface Round {
+  readonly number: number;
+  readonly remainingMs: () => number;
+  readonly failures: string[];
+  /** The snapshot slots that this round has asked for. */
+  readonly asked: Set<string>;
+}
+
+export interface LiveClusterOptions {
+  readonly api: KubeApi;
+  readonly settings: Settings;
+  /** Stands in for `/version`. */
+  readonly kubernetes?: KubernetesVersion | undefined;
+  readonly now?: () => number;
+}
+
+export class LiveCluster implements ClusterReader {
+  readonly #api: KubeApi;
+  readonly #settings: Settings;
+  readonly #fixedVersion: KubernetesVersion | undefined;
+  readonly #now: () => number;
+  readonly #snapshot: Snapshot;
+  #rounds = 0;
+  #isLoaded = false;
+  #lastComplete: number;
+
+  constructor({ api, settings, kubernetes, now = Date.now }: LiveClusterOptions) {
+    this.#api = api;
+    this.#settings = settings;
+    this.#fixedVersion = kubernetes;
+    this.#now = now;
+    this.#snapshot = new Snapshot(now);
+    this.#lastComplete = now();
+  }
+
+  /** Since every part of the snapshot was last read without a failure. */
+  get ageSeconds(): number {
+    return (this.#now() - this.#lastComplete) / 1000;
+  }
+
+  snapshot(): ClusterView | undefined {
+    return this.#isLoaded ? this.#snapshot.view : undefined;
+  }
+
+  /** The periodic read. */
+  async poll(deadlineMs: number): Promise<Reading> {
+    const round = this.#newRound(deadlineMs);
+    await this.#refresh(round, []);
+    if (round.failures.length === 0) this.#snapshot.prune();
+    return { view: this.snapshot(), failure: round.failures[0] };
+  }
+
+  async readFresh({
+    deadlineMs,
+    deployments = [],
+    accessOf = [],
+    replicaSetsIn = [],
+  }: FreshRead): Promise<Reading> {
+    const round = this.#newRound(deadlineMs);
+    const [refusedAccess, replicaSets] = await Promise.all([
+      this.#readAccess(round, accessOf),
+      this.#readReplicaSets(round, replicaSetsIn),
+      this.#refresh(round, deployments),
+    ]);
+    const view = this.snapshot();
+    return {
+      view: view && { ...view, objects: view.objects.with(replicaSets), refusedAccess },
+      failure: round.failures[0],
+    };
+  }
+
+  async mayBreakGlass(user: User, deadlineMs: number): Promise<Permission> {
+    const answer = await reviewAccess(this.#api, user, BREAK_GLASS_ACCESS, deadlineMs);
+    if (!answer.ok) return { failure: answer.reason };
+    return answer.value ? 'granted' : 'refused';
+  }
+
+  #newRound(deadlineMs: number): Round {
+    const end = performance.now() + deadlineMs;
+    const remainingMs = () => Math.max(1, end - performance.now());
+    return { number: ++this.#rounds, remainingMs, failures: [], asked: new Set() };
+  }
+
+  /** Reads all that is known to matter at once, then whatever those answers newly point to. */
+  async #refresh(round: Round, written: readonly Deployment[]): Promise<void> {
+    const began = this.#now();
+    await Promise.all([this.#refreshVersion(round), this.#refreshObjects(round, written)]);
+    // The version names the Deployments to read, and those name the ConfigMaps.
+    await this.#refreshObjects(round, written);
+    await this.#refreshObjects(round, written);
+    this.#isLoaded ||= this.#snapshot.view !== undefined;
+    if (round.failures.length === 0) this.#lastComplete = Math.max(this.#lastComplete, began);
+  }
+
+  async #refreshVersion(round: Round): Promise<void> {
+    const version = this.#fixedVersion ?? valueOf(round, await readVersion(this.#api, round.remainingMs()));
+    if (version) this.#snapshot.setVersion(version, round.number);
+  }
+
+  async #refreshObjects(round: Round, written: readonly Deployment[]): Promise<void> {
+    const { view } = this.#snapshot;
+    if (view === undefined) return;
+    const scope = new Scope(this.#settings, distributionOf(this.#settings, view.kubernetes));
+    const named = scope.namespaces.flatMap((namespace): ReadableId[] => [
+      { kind: 'Service', namespace, name: scope.distribution.service },
+      ...scope.configMapsIn(namespace).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const),
+    ]);
+    const mounted = [...written, ...view.objects.ofKind('Deployment')]
+      .filter((deployment) => scope.roleOf(deployment) === 'coredns')
+      .flatMap(({ namespace, pod }) =>
+        mountedConfigMaps(pod).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const),
+      );
+    for (const id of mounted.slice(MAX_MOUNTED))
+      this.#snapshot.setUnread(id, `only ${MAX_MOUNTED} mounted ConfigMaps are read.`);
+    await Promise.all([
+      ...scope.namespaces.map((namespace) => this.#refreshDeployments(round, namespace, scope)),
+      ...[KUBEADM_CONFIG, ...named].map((id) => this.#refreshObject(round, id, 'required')),
+      ...mounted.slice(0, MAX_MOUNTED).map((id) => this.#refreshObject(round, id, 'if-permitted')),
+    ]);
+  }
+
+  async #refreshObject(round: Round, id: ReadableId, need: 'required' | 'if-permitted'): Promise<void> {
+    const slot = objectKey(id);
+    if (!isFirstAsk(round, slot)) return;
+    const read = await readObject(this.#api, id, round.remainingMs());
+    if (read.ok) {
+      this.#snapshot.set(slot, read.value ? [read.value] : [], round.number);
+      return;
+    }
+    this.#snapshot.setUnread(id, read.reason);
+    if (need === 'required' || read.status !== 403) round.failures.push(read.reason);
+  }
+
+  async #refreshDeployments(round: Round, namespace: string, scope: Scope): Promise<void> {
+    const slot = `Deployment/${namespace}`;
+    if (!isFirstAsk(round, slot)) return;
+    const list = await readList(this.#api, { kind: 'Deployment', namespace }, round.remainingMs());
+    const all =
+      !list.ok && list.status === 403
+        ? await this.#readTargets(round, namespace, scope)
+        : valueOf(round, list);
+    const guarded = all?.filter(
+      (object) => object.kind === 'Deployment' && scope.roleOf(object) !== undefined,
+    );
+    if (guarded) this.#snapshot.set(slot, guarded, round.number);
+  }
+
+  /** For a role that may only get the targets by name. */
+  async #readTargets(round: Round, namespace: string, { targets }: Scope): Promise<KubeObject[] | undefined> {
+    const reads = await Promise.all(
+      targets
+        .filter((target) => target.namespace === namespace)
+        .map(({ name }) =>
+          readObject(this.#api, { kind: 'Deployment', namespace, name }, round.remainingMs()),
+        ),
+    );
+    const objects = reads.flatMap((read) => valueOf(round, read) ?? []);
+    return reads.every(({ ok }) => ok) ? objects : undefined;
+  }
+
+  async #readAccess(
+    round: Round,
+    deployments: readonly Deployment[],
+  ): Promise<Map<string, ReadonlySet<string>>> {
+    const entries = await Promise.all(
+      deployments.map(async (deployment) => {
+        const refused = valueOf(round, await readRefusedAccess(this.#api, deployment, round.remainingMs()));
+        return refused ? [[serviceAccountKey(deployment), refused] as const] : [];
+      }),
+    );
+    return new Map(entries.flat());
+  }
+
+  async #readReplicaSets(round: Round, namespaces: readonly string[]): Promise<KubeObject[]> {
+    const lists = await Promise.all(
+      namespaces.map((namespace) =>
+        readList(this.#api, { kind: 'ReplicaSet', namespace }, round.remainingMs()),
+      ),
+    );
+    return lists.flatMap((list) => valueOf(round, list) ?? []);
+  }
+}
+
+function valueOf<Value>(round: Round, read: Read<Value>): Value | undefined {
+  if (read.ok) return read.value;
+  round.failures.push(read.reason);
+  return undefined;
+}
+
+function isFirstAsk({ asked }: Round, slot: string): boolean {
+  const isFirst = !asked.has(slot);
+  asked.add(slot);
+  return isFirst;
+}
