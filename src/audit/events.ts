@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
+import type { KubeApi } from '../cluster/api.js';
+import { type ObjectId, objectKey } from '../policy/objects/types.js';
+import { printable } from '../policy/text.js';
+
+export interface GuardEvent {
+  readonly reason: 'Denied' | 'WouldDeny' | 'Defaulted' | 'BreakGlass' | 'Drift';
+  readonly object: ObjectId;
+  readonly apiVersion: string;
+  /** Of the stored object. `kubectl describe` finds Events by it. */
+  readonly uid: string | undefined;
+  readonly message: string;
+}
+
+// Shorter than the hour for which the API server keeps an Event, so standing drift always has one.
+export const EVENT_WINDOW_MS = 10 * 60_000;
+// Callers are unauthenticated, so they must not be able to fill etcd through the guard.
+export const MAX_EVENTS_PER_WINDOW = 200;
+const MAX_MESSAGE_LENGTH = 1024;
+
+/** Writes each distinct Event once in a window: kubeadm retries a denied write 120 times. */
+export class EventRecorder {
+  readonly #api: KubeApi;
+  readonly #log: Logger;
+  readonly #now: () => number;
+  #window = { number: 0, sent: new Set<string>() };
+
+  constructor(api: KubeApi, log: Logger, now: () => number = Date.now) {
+    this.#api = api;
+    this.#log = log;
+    this.#now = now;
+  }
+
+  async record({ reason, object, apiVersion, uid, message }: GuardEvent): Promise<void> {
+    const now = this.#now();
+    const number = Math.floor(now / EVENT_WINDOW_MS);
+    if (number !== this.#window.number) this.#window = { number, sent: new Set() };
+    const { sent } = this.#window;
+    // A flood of reviews must not crowd out the audit's Events.
+    if (sent.size >= MAX_EVENTS_PER_WINDOW * (reason === 'Drift' ? 2 : 1)) return;
+
+    // Every replica derives the same name, so the API server drops the second copy.
+    const hash = createHash('sha256').update(JSON.stringify([number, reason, objectKey(object), message]));
+    const name = `coredns-guard.${hash.digest('hex').slice(0, 20)}`;
+    if (sent.has(name)) return;
+    sent.add(name);
+
+    const { kind, namespace } = object;
+    const time = new Date(now).toISOString();
+    const result = await this.#api.request({
+      method: 'POST',
+      path: `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`,
+      body: {
+        apiVersion: 'v1',
+        kind: 'Event',
+        metadata: { name, namespace },
+        involvedObject: { apiVersion, kind, namespace, name: object.name, uid },
+        type: reason === 'Defaulted' ? 'Normal' : 'Warning',
+        reason,
+        message: printable(message, MAX_MESSAGE_LENGTH),
+        source: { component: 'coredns-guard' },
+        firstTimestamp: time,
+        lastTimestamp: time,
+        count: 1,
+      },
+    });
+    if (!result.ok && result.status !== 409) this.#log.warn(`cannot record an Event: ${result.reason}`);
+  }
+}
