@@ -1,15 +1,55 @@
 // Bundles the command into dist. Unbundled, the dependencies take a second to import and double the memory.
-import { build } from 'esbuild';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build, type Metafile } from 'esbuild';
 
-await build({
+const OUT = 'dist';
+
+const { outputFiles, metafile } = await build({
   entryPoints: { 'coredns-guard': 'src/cli/main.ts' },
-  outdir: 'dist',
+  outdir: OUT,
   bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // Names are kept, so that a stack in the log can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  legalComments: 'none',
+  metafile: true,
+  write: false,
+  // The CommonJS dependencies require Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
 });
+
+/** The licences of the bundled packages, which must travel with their code. */
+function thirdPartyNotices({ outputs }: Metafile): string {
+  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  return [...folders]
+    .sort()
+    .map((folder) => {
+      const licences = readdirSync(folder).filter((name) => /^(licen[cs]e|notice)/i.test(name));
+      const texts = licences.map((name) => readFileSync(join(folder, name), 'utf8').trim());
+      return [`== ${folder.replace(/^.*node_modules\//, '')} ==`, ...texts].join('\n\n');
+    })
+    .join('\n\n');
+}
+
+const files = new Map([
+  ...outputFiles.map(({ path, text }) => [basename(path), text] as const).reverse(),
+  ['package.json', '{ "type": "module" }\n'],
+  ['THIRD-PARTY-NOTICES.txt', `${thirdPartyNotices(metafile)}\n`],
+]);
+
+// Each file is swapped in whole, so that a server which is starting never reads half of one.
+mkdirSync(OUT, { recursive: true });
+for (const [name, text] of files) {
+  const draft = join(OUT, `${name}.${process.pid}`);
+  writeFileSync(draft, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+  renameSync(draft, join(OUT, name));
+}
+for (const name of readdirSync(OUT)) if (!files.has(name)) rmSync(join(OUT, name), { recursive: true });

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { printable } from '../policy/text.js';
+import { EXIT, InputError } from './exit.js';
+import { buildProgram } from './program.js';
+
+const MAX_BUG_LENGTH = 500;
+
+function report(error: unknown): void {
+  if (error instanceof CommanderError) {
+    // Commander has printed its own message, or the help that was asked for.
+    process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.badInput;
+    return;
+  }
+  const cause = error instanceof Error ? error.message : String(error);
+  const message =
+    error instanceof InputError
+      ? cause
+      : `internal error: ${printable(cause, MAX_BUG_LENGTH)}. Please report it.`;
+  process.stderr.write(`${message.replace(/^/gm, 'coredns-guard: ')}\n`);
+  process.exitCode = EXIT.badInput;
+}
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') report(error);
+});
+
+await buildProgram().parseAsync().catch(report);

@@ -1,0 +1,118 @@
+// The commands and their flags. Each command's code is loaded only when it runs.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import type { CheckOptions } from './check/command.js';
+import type { ExitStatus } from './exit.js';
+import type { MigrateOptions } from './migrate/command.js';
+import type { PlanOptions } from './plan/command.js';
+import type { ResolveOptions } from './resolve.js';
+import type { ServeOptions } from './serve.js';
+import type { StatusOptions } from './status.js';
+
+const MAX_PORT = 65_535;
+const DAY_SECONDS = 86_400;
+
+function integerIn(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+const output = (...formats: string[]) =>
+  new Option('-o, --output <format>', 'output format').choices(['text', ...formats]).default('text');
+
+function finish(status: ExitStatus): void {
+  process.exitCode = status;
+}
+
+function addCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option('--policy <file>', 'policy file, YAML or JSON')
+    .option('--kubeconfig <file>', 'kubeconfig (default: as kubectl finds it, or in-cluster)')
+    .option('--context <name>', 'kubeconfig context')
+    .option(
+      '--kubernetes-version <version>',
+      "the cluster's version; without --kubeconfig, no cluster is contacted",
+    );
+}
+
+function addServe(program: Command): void {
+  addCommand(program, 'serve', 'run the admission webhook')
+    .option('--host <address>', 'address to listen on (default: all interfaces)')
+    .option('--port <port>', 'HTTPS port for /validate and /mutate', integerIn(0, MAX_PORT), 8443)
+    .option('--ops-port <port>', 'HTTP port for /healthz, /readyz and /metrics', integerIn(0, MAX_PORT), 8080)
+    .option('--tls-cert <file>', 'serving certificate, reloaded when it changes')
+    .option('--tls-key <file>', 'its private key')
+    .option('--cert-dir <folder>', 'where to generate a localhost certificate when none is given', 'certs')
+    .option('--ca-secret <name>', 'keep a CA in this Secret, and inject it into the webhook configurations')
+    .option('--namespace <name>', 'with --ca-secret: the namespace of the Secret and the Service')
+    .option('--service <name>', 'with --ca-secret: the Service that the certificate is for')
+    .option('--webhook-configuration <name>', 'with --ca-secret: the name of both webhook configurations')
+    .option(
+      '--audit-interval <seconds>',
+      'time between audits of the live objects',
+      integerIn(1, DAY_SECONDS),
+      60,
+    )
+    .option('--shutdown-delay <seconds>', 'time to keep serving after SIGTERM', integerIn(0, DAY_SECONDS), 0)
+    .addOption(
+      new Option('--log-level <level>', 'least level to log')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .action(async (options: ServeOptions) => finish(await (await import('./serve.js')).serve(options)));
+}
+
+const LIVE = ['--live <file>', 'objects that the cluster already holds, in place of reading them'] as const;
+
+export function buildProgram(): Command {
+  const program = new Command('coredns-guard')
+    .description(manifest.description)
+    .version(manifest.version)
+    .exitOverride();
+  addServe(program);
+
+  addCommand(program, 'check', 'default and validate manifests and Corefiles')
+    .argument('<path...>', 'files, folders, or - for standard input')
+    .option(...LIVE)
+    .option('--coredns-version <version>', 'judge Corefiles for this CoreDNS')
+    .addOption(output('json', 'junit', 'sarif'))
+    .action(async (paths: string[], options: CheckOptions) =>
+      finish(await (await import('./check/command.js')).check(paths, options)),
+    );
+
+  addCommand(program, 'resolve', 'print the default CoreDNS image for the cluster')
+    .addOption(output('json'))
+    .action(async (options: ResolveOptions) => finish(await (await import('./resolve.js')).resolve(options)));
+
+  addCommand(program, 'plan', 'show what a Kubernetes upgrade means for CoreDNS')
+    .requiredOption('--to <version>', 'the Kubernetes version to upgrade to')
+    .option(...LIVE)
+    .addOption(output('json'))
+    .action(async (options: PlanOptions) => finish(await (await import('./plan/command.js')).plan(options)));
+
+  addCommand(
+    program,
+    'migrate',
+    'print a Corefile or ConfigMap rewritten for another CoreDNS; never writes to a cluster',
+  )
+    .argument('[file]', "a Corefile or manifest, or - for standard input (default: the cluster's ConfigMaps)")
+    .option('--coredns-version <version>', 'the CoreDNS to migrate to (default: the resolved version)')
+    .option('--from-kube-dns', 'translate a kube-dns ConfigMap')
+    .option('--diff', 'print a diff in place of the result')
+    .action(async (file: string | undefined, options: MigrateOptions) =>
+      finish(await (await import('./migrate/command.js')).migrate(file, options)),
+    );
+
+  addCommand(
+    program,
+    'status',
+    'audit the live objects, and prove with a dry run that the webhook is enforcing',
+  )
+    .addOption(output('json'))
+    .action(async (options: StatusOptions) => finish(await (await import('./status.js')).status(options)));
+  return program;
+}

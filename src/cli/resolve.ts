@@ -1,0 +1,49 @@
+import { isAllowed } from '../image/allowlist.js';
+import { referenceOf } from '../image/reference.js';
+import { askForPin, defaultImage } from '../policy/resolver/default-image.js';
+import { runningCoredns } from '../policy/running.js';
+import { worldOf } from '../policy/worlds.js';
+import { type CommonOptions, loadSettings, readCluster } from './environment.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { print, printJson, warn } from './output.js';
+
+export interface ResolveOptions extends CommonOptions {
+  readonly output: 'text' | 'json';
+}
+
+export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
+  const settings = loadSettings(options);
+  const world = worldOf(settings, await readCluster(options, settings));
+  const { resolution } = world;
+  const spelling = defaultImage(settings, resolution, runningCoredns(world)[0]?.image.reference);
+  const image = spelling.kind === 'spelled' ? spelling.image : undefined;
+  const reference = referenceOf(image);
+  const isListed = reference === undefined || isAllowed(settings.images.allow, reference);
+  const warnings = [
+    ...resolution.warnings,
+    ...(spelling.kind === 'needs-suffix'
+      ? [`The default is CoreDNS ${resolution.version}. ${askForPin(spelling.example)}`]
+      : []),
+    ...(isListed
+      ? []
+      : ['This image is not on images.allow. Mirror and list it, or set images.defaultRepository.']),
+  ];
+
+  if (options.output === 'json') {
+    const { version, origin, reason, kubernetes, distribution, match, accepted } = resolution;
+    printJson({
+      image: image ?? null,
+      version,
+      origin,
+      reason,
+      kubernetes: kubernetes.text,
+      distribution: distribution.name,
+      accepted: { match, range: accepted.range, description: accepted.description },
+      warnings,
+    });
+  } else {
+    warnings.forEach(warn);
+    if (image !== undefined) print(image);
+  }
+  return image === undefined ? EXIT.denied : EXIT.fine;
+}

@@ -1,0 +1,108 @@
+import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from 'fastify';
+import { type Guard, NotReady } from '../admission/guard.js';
+import type { Outcome } from '../admission/outcome.js';
+import { respond } from '../admission/response.js';
+import { decodeReview, MalformedReview } from '../admission/review.js';
+import { valueAt } from '../policy/objects/fields.js';
+import type { Settings } from '../policy/settings/schema.js';
+import { printable } from '../policy/text.js';
+import type { ServingCertificate } from '../tls/source.js';
+import { BodyReader } from './body.js';
+import { type Metrics, type Webhook, WEBHOOKS } from './metrics.js';
+import { type Recorders, recordOutcome } from './record.js';
+
+// The API server keeps a connection idle for 90 s. Closing one sooner would race its reuse.
+const KEEP_ALIVE_MS = 120_000;
+export const REQUEST_TIMEOUT_MS = 10_000;
+export const MAX_CONNECTIONS = 2048;
+const MAX_READ_MS = 2000;
+const MAX_ERROR_LENGTH = 500;
+
+export interface WebhookParts extends Recorders {
+  readonly guard: Pick<Guard, Webhook>;
+  readonly settings: Settings;
+  readonly metrics: Metrics;
+  readonly certificate: ServingCertificate;
+  readonly isDraining: () => boolean;
+}
+
+/** Half of the time that the API server says it will wait, at most, goes to reading the cluster. */
+function readDeadlineMs({ query }: FastifyRequest): number {
+  const timeout = valueAt(query, ['timeout']);
+  const seconds = typeof timeout === 'string' && /^\d+s$/.test(timeout) ? Number.parseInt(timeout, 10) : 0;
+  return seconds > 0 ? Math.min(MAX_READ_MS, seconds * 500) : MAX_READ_MS;
+}
+
+/** Never `allowed: false`: an HTTP error leaves the write to the webhook's `failurePolicy`. */
+function httpErrorOf(error: FastifyError): { status: number; message: string } {
+  if (error instanceof MalformedReview)
+    return { status: 400, message: `malformed AdmissionReview: ${error.message}` };
+  if (error instanceof NotReady) return { status: 503, message: `not ready: ${error.message}` };
+  if (error.statusCode !== undefined) return { status: error.statusCode, message: error.message };
+  return { status: 500, message: 'internal error: see the log of coredns-guard' };
+}
+
+export function webhookServer(parts: WebhookParts) {
+  const { guard, settings, metrics, certificate, log, isDraining } = parts;
+  const app = Fastify({
+    https: {
+      cert: certificate.cert,
+      key: certificate.key,
+      handshakeTimeout: REQUEST_TIMEOUT_MS,
+      headersTimeout: REQUEST_TIMEOUT_MS,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+      connectionsCheckingInterval: 1000,
+    },
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    return503OnClosing: false,
+  });
+  app.server.maxConnections = MAX_CONNECTIONS;
+
+  const bodies = new BodyReader();
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', (request, _payload, done) => bodies.read(request.raw, done));
+  app.addContentTypeParser('*', (request, _payload, done) => bodies.read(request.raw, done));
+
+  function send(reply: FastifyReply, body: unknown): void {
+    bodies.release(reply.request.raw);
+    // While draining, each answer takes its connection out of the API server's pool.
+    if (isDraining()) void reply.header('connection', 'close');
+    void reply.send(body);
+  }
+
+  function fail(webhook: Webhook, error: FastifyError, reply: FastifyReply): void {
+    const { status, message } = httpErrorOf(error);
+    metrics.countError(webhook);
+    if (status === 500) log.error({ err: error }, 'a review failed');
+    else log.debug({ status }, printable(message, MAX_ERROR_LENGTH));
+    // Closing a socket with unread data resets it, and the caller would never see the answer.
+    send(reply.code(status).removeHeader('connection'), {
+      code: status,
+      message: printable(message, MAX_ERROR_LENGTH),
+    });
+  }
+
+  for (const webhook of WEBHOOKS) {
+    const errorHandler = (error: FastifyError, _request: unknown, reply: FastifyReply) =>
+      fail(webhook, error, reply);
+    app.post(`/${webhook}`, { errorHandler }, (request, reply) => {
+      const began = performance.now();
+      const review = decodeReview(request.body);
+      const answer = (outcome: Outcome) => {
+        const response = respond(review, outcome, settings);
+        recordOutcome(review, outcome, parts);
+        metrics.countReview(webhook, outcome.decision, outcome.findings, (performance.now() - began) / 1000);
+        send(reply, response);
+      };
+      const outcome = guard[webhook](review, readDeadlineMs(request));
+      if (outcome instanceof Promise)
+        outcome.then(answer).catch((error: unknown) => fail(webhook, error as FastifyError, reply));
+      else answer(outcome);
+    });
+  }
+  app.setNotFoundHandler((_request, reply) => {
+    send(reply.code(404), { code: 404, message: 'POST an AdmissionReview to /validate or /mutate' });
+  });
+  return app;
+}
