@@ -1,0 +1,174 @@
+// The chart's own arguments and ServiceAccount, with the replicas as plain processes.
+import { writeFileSync } from 'node:fs';
+import { connect } from 'node:tls';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { ControlPlane, controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
+import { GUARD_BUNDLE } from '../../../scripts/lab/guard.js';
+import { answersOk } from '../../../scripts/lab/http.js';
+import { writeKubeconfig } from '../../../scripts/lab/kubeconfig.js';
+import {
+  corednsConfigMap,
+  corednsDeployment,
+  corednsRbac,
+  COREDNS_REPOSITORY,
+  kubeadmConfigMap,
+} from '../../../scripts/lab/objects.js';
+import { freePort, LOOPBACK } from '../../../scripts/lab/ports.js';
+import { Child } from '../../../scripts/lab/process.js';
+import { NEWEST_KUBERNETES } from '../../../scripts/lab/programs.js';
+import { verdictOf } from '../../../scripts/lab/verdict.js';
+import { waitFor } from '../../../scripts/lab/wait.js';
+import { CONFIGURATIONS, install, RELEASE, uninstall } from '../../support/chart.js';
+import { describeWith } from '../../support/lab-programs.js';
+
+const describeReplicas = await describeWith('helm3', 'helm4', ...controlPlanePrograms(NEWEST_KUBERNETES));
+
+const namespace = 'guard';
+const SECRET = `/api/v1/namespaces/${namespace}/secrets/${RELEASE}-ca`;
+
+describeReplicas('replicas that share a CA', () => {
+  let plane: ControlPlane;
+  let replicas: { process: Child; port: number }[] = [];
+
+  const read = async (path: string) => JSON.parse((await plane.request(path)).text);
+  const authority = async () => atob((await read(SECRET)).data?.['ca.crt'] ?? '');
+  async function bundles() {
+    const webhooks = (await Promise.all(CONFIGURATIONS.map(read))).flatMap(({ webhooks }) => webhooks);
+    return webhooks.map(({ clientConfig }) => atob(clientConfig.caBundle ?? ''));
+  }
+
+  async function startReplicas(count: number) {
+    const token = (await plane.mustKubectl(['-n', namespace, 'create', 'token', RELEASE])).trim();
+    const kubeconfig = writeKubeconfig(plane.file('guard.kubeconfig'), {
+      server: plane.url,
+      caFile: plane.caFile,
+      user: { token },
+    });
+    const { data } = await read(`/api/v1/namespaces/${namespace}/configmaps/${RELEASE}`);
+    writeFileSync(plane.file('policy.yaml'), data['policy.yaml']);
+    const { spec } = await read(`/apis/apps/v1/namespaces/${namespace}/deployments/${RELEASE}`);
+    const start = async () => {
+      const [port, opsPort] = [await freePort(), await freePort()];
+      const child = new Child(process.execPath, [
+        ...[GUARD_BUNDLE, ...spec.template.spec.containers[0].args],
+        ...[`--kubeconfig=${kubeconfig}`, `--policy=${plane.file('policy.yaml')}`],
+        ...[`--host=${LOOPBACK}`, `--port=${port}`, `--ops-port=${opsPort}`],
+      ]);
+      replicas.push({ process: child, port });
+      await child.waitUntil(() => answersOk(`http://${LOOPBACK}:${opsPort}/readyz`));
+    };
+    await Promise.all(Array.from({ length: count }, start));
+  }
+
+  const servedKey = (port: number, ca: string) =>
+    new Promise((resolve, reject) => {
+      const socket = connect({ host: LOOPBACK, port, ca, servername: `${RELEASE}.${namespace}.svc` }, () => {
+        resolve(socket.getPeerCertificate().pubkey?.toString('hex'));
+        socket.end();
+      }).on('error', reject);
+    });
+
+  beforeAll(async () => {
+    plane = await ControlPlane.start({ version: NEWEST_KUBERNETES });
+    const coredns = [
+      corednsConfigMap(),
+      corednsDeployment(`${COREDNS_REPOSITORY}:v1.12.1`),
+      ...corednsRbac(),
+    ];
+    await plane.mustKubectl(['create', '-f-'], { input: [...coredns, kubeadmConfigMap({})] });
+    const values = { rbac: { readAnyConfigMap: false }, policy: { controlPlanes: { kamaji: true } } };
+    await install(plane, { namespace, values });
+  });
+  afterAll(async () => {
+    await Promise.all(replicas.map(({ process }) => process.stop()));
+    await plane?.stop();
+  });
+
+  it('agree on one CA when five start at once', async () => {
+    await startReplicas(5);
+    const ca = await authority();
+    expect(await bundles()).toEqual(Array(5).fill(ca));
+    expect(new Set(await Promise.all(replicas.map(({ port }) => servedKey(port, ca)))).size).toBe(5);
+    expect(replicas.filter(({ process }) => process.stdout.includes('Created the CA.'))).toHaveLength(1);
+
+    await Promise.all(replicas.slice(1).map(({ process }) => process.stop()));
+    replicas = replicas.slice(0, 1);
+  });
+
+  it.each(['helm4', 'helm3'] as const)(
+    'keep their CA and caBundle through an upgrade by %s',
+    async (helm) => {
+      const ca = await authority();
+      // A replica would mend what Helm broke before the test could see it.
+      process.kill(replicas[0].process.pid!, 'SIGSTOP');
+      try {
+        const mode = helm === 'helm4' ? 'warn' : 'enforce';
+        await install(plane, {
+          helm,
+          namespace,
+          values: { rbac: { readAnyConfigMap: false }, policy: { mode } },
+        });
+        expect(await authority()).toBe(ca);
+        expect(await bundles()).toEqual(Array(3).fill(ca));
+      } finally {
+        process.kill(replicas[0].process.pid!, 'SIGCONT');
+      }
+    },
+  );
+
+  it('may recreate the Secret, and Helm takes it back', async () => {
+    await plane.mustKubectl(['-n', namespace, 'delete', 'secret', `${RELEASE}-ca`]);
+    const next = await waitFor('a new CA', async () => (await read(SECRET)).data?.['next.crt']);
+    await waitFor('trust in it', async () =>
+      (await bundles()).every((bundle) => bundle.includes(atob(next))),
+    );
+    expect(await servedKey(replicas[0].port, (await bundles())[0])).toBeDefined();
+
+    await install(plane, { namespace, values: { rbac: { readAnyConfigMap: false } } });
+    expect(Object.values((await read(SECRET)).data)).toContain(next);
+  });
+
+  it('have every right that judging a write takes', async () => {
+    // The API server dials the external name, and still checks the certificate against the Service's.
+    const service = {
+      type: 'ExternalName',
+      externalName: 'localhost',
+      clusterIP: null,
+      clusterIPs: null,
+      ipFamilies: null,
+      ipFamilyPolicy: null,
+    };
+    await plane.mergePatch(`/api/v1/namespaces/${namespace}/services/${RELEASE}`, { spec: service });
+    const { webhooks } = await read(CONFIGURATIONS[0]);
+    for (const { clientConfig } of webhooks) clientConfig.service.port = replicas[0].port;
+    await plane.mergePatch(CONFIGURATIONS[0], { webhooks });
+
+    const setImage = async (tag: string) =>
+      verdictOf(
+        await plane.kubectl([
+          '-n',
+          'kube-system',
+          'set',
+          'image',
+          'deployment/coredns',
+          `coredns=${COREDNS_REPOSITORY}:${tag}`,
+        ]),
+      );
+    await waitFor('a denial', async () => (await setImage('v1.13.1')).result === 'denied');
+    expect(await setImage('v1.12.2')).toMatchObject({ result: 'admitted' });
+    await waitFor('its Event', async () =>
+      (await plane.request('/api/v1/namespaces/kube-system/events')).text.includes('version-match'),
+    );
+
+    expect(replicas[0].process.stdout).not.toMatch(/forbidden|permission/i);
+  });
+
+  it('leave nothing behind at uninstall, though they still run', async () => {
+    await uninstall(plane, { namespace });
+    await waitFor('the replica to lose its rights', () =>
+      replicas[0].process.stdout.includes('Cannot keep the CA up to date'),
+    );
+    for (const path of [SECRET, ...CONFIGURATIONS])
+      expect((await plane.request(path)).status, path).toBe(404);
+  });
+});
