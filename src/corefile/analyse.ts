@@ -19,6 +19,8 @@ interface Analysis {
   readonly release: Release;
   readonly files: PodFiles;
   readonly report: Report;
+  /** The first lines of the plugins that this release sets up only once. */
+  readonly setUp: Set<string>;
 }
 
 /** The uses of each stock plugin that the release has. Every other name is reported, or is an extra plugin. */
@@ -28,6 +30,7 @@ function groupByPlugin(
 ): Map<string, UseTokens[]> {
   const groups = new Map<string, UseTokens[]>();
   for (const use of block.uses) {
+    if (report.full) break;
     const [name] = use;
     if (extraPlugins.includes(name.text)) continue;
     const spec = PLUGINS.get(name.text);
@@ -42,6 +45,24 @@ function groupByPlugin(
   return groups;
 }
 
+function checkOncePerProcess([use]: readonly UseTokens[], { setUp, release, report }: Analysis): void {
+  if (use === undefined) return;
+  const [name, first] = use;
+  // Two listeners clash only on one address.
+  const id = name.text === 'health' && first?.text.includes(':') === true ? first.text : name.text;
+  if (setUp.has(id)) {
+    report.add(name.text, {
+      level: 'uncertain',
+      at: name,
+      token: `${name.text} in several blocks`,
+      subject: `${name.text} in more than one server block`,
+      complaint: `probably stops CoreDNS ${release.version}`,
+      fix: 'keep it in one block, or upgrade',
+    });
+  }
+  setUp.add(id);
+}
+
 function checkPlugins(block: ParsedBlock, analysis: Analysis): void {
   const groups = groupByPlugin(block, analysis);
   // CoreDNS drops a block without keys once it has checked the names in it.
@@ -49,7 +70,10 @@ function checkPlugins(block: ParsedBlock, analysis: Analysis): void {
   const facts = new BlockFacts(block, analysis.files);
   for (const [plugin, uses] of groups) {
     const spec = PLUGINS.get(plugin);
-    if (spec !== undefined) analysis.report.run(setupCheck(plugin, spec, uses, facts));
+    if (spec === undefined) continue;
+    analysis.report.run(setupCheck(plugin, spec, uses, facts));
+    if (spec.oncePerProcess !== undefined && analysis.release.has(spec.oncePerProcess))
+      checkOncePerProcess(uses, analysis);
   }
 }
 
@@ -69,9 +93,10 @@ export function analyseCorefile(request: CorefileRequest, pod: PodView): Corefil
 
   const budget = new ExpansionBudget();
   const parsed = parse(request.text, request.path, { pod, files, release, budget, report: reportGrammar });
+  const analysis = { extraPlugins: request.extraPlugins, release, files, report, setUp: new Set<string>() };
   for (const block of parsed.blocks) {
     lintLayout(block, release, reportGrammar);
-    checkPlugins(block, { extraPlugins: request.extraPlugins, release, files, report });
+    checkPlugins(block, analysis);
   }
 
   const servers = parsed.blocks

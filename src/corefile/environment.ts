@@ -1,4 +1,4 @@
-import type { Token } from './lexer.js';
+import { withText, type Token } from './lexer.js';
 import type { ExpansionBudget } from './limits.js';
 import type { PodView } from './pod-view.js';
 
@@ -6,12 +6,12 @@ import type { PodView } from './pod-view.js';
 const PLAUSIBLE_NAME = /^[\w.-]+$/;
 
 function hasReference(text: string): boolean {
-  return text.includes('{$') || text.includes('{%');
+  return text.includes('{') && (text.includes('{$') || text.includes('{%'));
 }
 
 /** Replaces `{%NAME%}` and then `{$NAME}`. An unknown variable is left as written. */
 export function substitute(token: Token, pod: PodView, budget: ExpansionBudget): Token {
-  if (token.text.length < 4 || !hasReference(token.text)) return token;
+  if (!hasReference(token.text)) return token;
   const unknownNames: string[] = [];
   const valueOf = (name: string): string | undefined => {
     const value = pod.env(name) ?? (PLAUSIBLE_NAME.test(name) ? undefined : '');
@@ -21,7 +21,7 @@ export function substitute(token: Token, pod: PodView, budget: ExpansionBudget):
     return undefined;
   };
   const text = replaceAll(replaceAll(token.text, '{%', '%}', valueOf), '{$', '}', valueOf);
-  return unknownNames.length > 0 ? { ...token, text, unknown: true } : { ...token, text };
+  return withText(token, text, unknownNames.length > 0);
 }
 
 function replaceAll(

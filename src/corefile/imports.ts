@@ -3,7 +3,7 @@ import { substitute } from './environment.js';
 import type { Finding } from './finding.js';
 import { glob, hasWildcard } from './go/glob.js';
 import { startsLine, tokenise, type Token } from './lexer.js';
-import { MAX_IMPORT_DEPTH, type ExpansionBudget } from './limits.js';
+import { LONGEST_PATH, MAX_IMPORT_DEPTH, MAX_WORDS, type ExpansionBudget } from './limits.js';
 import type { PodFiles } from './pod-files.js';
 import type { PodView } from './pod-view.js';
 import type { Release } from './release.js';
@@ -12,7 +12,6 @@ import { quote } from './wording.js';
 
 // CoreDNS's own limit, from 1.13.0.
 const MAX_SNIPPET_IMPORTS = 10_000;
-const LONGEST_PATH = 4096;
 
 export interface ParseContext {
   readonly pod: PodView;
@@ -22,7 +21,7 @@ export interface ParseContext {
   readonly report: (finding: Finding) => void;
 }
 
-type Verdict = Pick<Finding, 'level' | 'complaint' | 'fix' | 'change' | 'choices'>;
+type Verdict = Pick<Finding, 'level' | 'complaint' | 'fix' | 'change'>;
 
 function isTooWild(pattern: string): boolean {
   const twice = (wildcard: string) => pattern.indexOf(wildcard) !== pattern.lastIndexOf(wildcard);
@@ -183,6 +182,7 @@ export class Importer {
   }
 
   #importMatch(target: Token, path: string, parent: Expansion): boolean {
+    if (this.#context.budget.exhausted) return false;
     const found = this.#context.files.read(path);
     if (found.kind === 'directory') {
       const fix = 'name files only, with a pattern such as *.server';
@@ -200,14 +200,12 @@ export class Importer {
         change: { since: '1.8.0' },
       });
     }
-    const tokens = this.#files.get(path) ?? tokenise(found.text, path);
+    const tokens = this.#files.get(path) ?? tokenise(found.text, path, MAX_WORDS);
     this.#files.set(path, tokens);
     return this.#insert(target, tokens, parent);
   }
 
   #insert(target: Token, tokens: readonly Token[], parent: Expansion): boolean {
-    const { budget } = this.#context;
-    if (budget.exhausted) return false;
     if (this.#closesCycle(tokens, parent)) {
       return this.#report(target, {
         level: 'fault',
@@ -220,7 +218,7 @@ export class Importer {
       return this.#report(target, { level: 'uncertain', complaint, fix: 'flatten the imports' });
     }
     const characters = tokens.reduce((sum, token) => sum + token.text.length, 0);
-    if (!budget.spend(tokens.length + 1, characters)) return false;
+    if (!this.#context.budget.spend(tokens.length + 1, characters)) return false;
     this.#stream.insert({ tokens, parent, depth: parent.depth + 1, snippets: this.#snippets.size });
     return true;
   }
@@ -235,10 +233,10 @@ export class Importer {
 
   #report(target: Token, verdict: Verdict): false {
     this.#context.report({
-      ...verdict,
       at: target,
       token: `import ${target.text}`,
       subject: `import ${quote(target.text)}`,
+      ...verdict,
     });
     return false;
   }

@@ -27,9 +27,11 @@ class Lexer {
   readonly #tokens: Token[] = [];
   readonly #source: string;
   readonly #file: string;
+  readonly #most: number;
   #line = 1;
 
-  constructor(source: string, file: string) {
+  constructor(source: string, file: string, most: number) {
+    this.#most = most;
     this.#source = source;
     this.#file = file;
   }
@@ -37,7 +39,7 @@ class Lexer {
   run(): Token[] {
     const source = this.#source;
     let at = source.charCodeAt(0) === BOM ? 1 : 0;
-    while (at < source.length) {
+    while (at < source.length && this.#tokens.length <= this.#most) {
       const code = source.charCodeAt(at);
       if (code === LF) this.#line++;
       if (code === CR || separates(code)) at++;
@@ -96,9 +98,19 @@ class Lexer {
   }
 }
 
-/** Splits a file as CoreDNS does. Variables are not replaced, and imports not followed. */
-export function tokenise(source: string, file: string): Token[] {
-  return new Lexer(source, file).run();
+/**
+ * Splits a file as CoreDNS does. Variables are not replaced, and imports not followed.
+ * It stops once it has more than `most` tokens.
+ */
+export function tokenise(source: string, file: string, most = Infinity): Token[] {
+  return new Lexer(source, file, most).run();
+}
+
+/** The token in the same place with another text. Spelled out, as a spread is far slower and larger. */
+export function withText({ file, line, lastLine, start, end }: Token, text: string, unknown = false): Token {
+  return unknown
+    ? { text, file, line, lastLine, start, end, unknown }
+    : { text, file, line, lastLine, start, end };
 }
 
 /** Whether a plugin sees `next` as an argument that follows `previous`. */

@@ -1,8 +1,13 @@
-/** What imports, snippets and variables may add to a Corefile. A ConfigMap holds at most 1 MiB. */
+/** In a Corefile and all that it imports. The 1 MiB of a ConfigMap holds about 180,000 ordinary words. */
+export const MAX_WORDS = 250_000;
+
+/** What imports, snippets and variables may add. */
 export const MAX_EXPANDED_CHARACTERS = 2 * 1024 * 1024;
-export const MAX_EXPANDED_WORDS = 250_000;
 
 export const MAX_IMPORT_DEPTH = 100;
+
+/** Linux's PATH_MAX. */
+export const LONGEST_PATH = 4096;
 
 /** Zones times bind addresses. One CIDR key can stand for 128 zones. */
 export const MAX_LISTENERS = 50_000;
@@ -15,7 +20,7 @@ export const MAX_REREAD_WORDS = 500_000;
 
 /** Keeps expansion linear, however often a snippet, file or variable is used. */
 export class ExpansionBudget {
-  #words = MAX_EXPANDED_WORDS;
+  #words = MAX_WORDS;
   #characters = MAX_EXPANDED_CHARACTERS;
 
   /** False from the first time that either limit is passed. */

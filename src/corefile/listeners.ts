@@ -1,5 +1,5 @@
 import type { Finding, Sink } from './finding.js';
-import { MAX_PORT } from './go/net.js';
+import { MAX_PORT, parseIP } from './go/net.js';
 import type { Token } from './lexer.js';
 import { MAX_LISTENERS } from './limits.js';
 import type { ParsedBlock } from './parser.js';
@@ -31,13 +31,29 @@ function uses(server: Server, plugin: string): boolean {
   return server.directives.some(({ name }) => name.text === plugin);
 }
 
-/** An interface or a variable stands for itself. What an `except` leaves of an interface cannot be known. */
+/** An interface or a variable stands for itself. */
+function addressesOf({ args, options }: Directive): string[] {
+  const excepted = options.flatMap((option) => option.args);
+  // What is left once an interface or a variable is taken away cannot be known.
+  if (excepted.some(({ text }) => parseIP(text) === undefined)) return [];
+  const without = new Set(excepted.map(({ text }) => text));
+  return args
+    .map(({ text }) => text)
+    .filter((text) =>
+      without.size === 0 ? text !== EVERY_ADDRESS : parseIP(text) !== undefined && !without.has(text),
+    );
+}
+
 function boundAddresses(server: Server): readonly string[] {
   if (!uses(server, 'bind')) return UNBOUND;
-  return server.directives
-    .filter(({ name, options }) => name.text === 'bind' && options.length === 0)
-    .flatMap(({ args }) => args.map(({ text }) => text))
-    .filter((address) => address !== EVERY_ADDRESS);
+  return server.directives.filter(({ name }) => name.text === 'bind').flatMap(addressesOf);
+}
+
+function keyFix(key: string): string {
+  if (key.endsWith('{')) return 'put a space before the brace';
+  return /^\.\w/.test(key)
+    ? 'remove the leading dot'
+    : 'write it as zone or zone:port, such as .:53 or example.com:53';
 }
 
 /** Reads the keys of every block, and finds those that cannot be served side by side. */
@@ -75,7 +91,8 @@ class Listeners {
   #read(word: Token, addresses: number): Key[] {
     if (this.full) return [];
     const release = this.#release;
-    const spec = parseZone(word.text, release);
+    // A port that is a variable is taken for the default.
+    const spec = parseZone(word.unknown === true ? word.text.replace(/:\{[^:]*$/, '') : word.text, release);
     if (word.unknown === true) {
       this.#report(word, {
         level: 'uncertain',
@@ -86,7 +103,7 @@ class Listeners {
       this.#report(word, {
         level: 'fault',
         complaint: spec.fault,
-        fix: 'write it as zone or zone:port, such as .:53 or example.com:53',
+        fix: keyFix(word.text),
       });
     }
     if (spec.fault !== undefined) return [];
@@ -184,7 +201,7 @@ class Listeners {
   }
 
   #report(word: Token, verdict: Pick<Finding, 'level' | 'complaint' | 'fix'>): void {
-    this.#sink({ ...verdict, at: word, token: word.text, subject: `the key ${quote(word.text)}` });
+    this.#sink({ at: word, token: word.text, subject: `the key ${quote(word.text)}`, ...verdict });
   }
 }
 

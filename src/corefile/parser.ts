@@ -1,7 +1,7 @@
 import { substitute } from './environment.js';
 import { Importer, type ParseContext } from './imports.js';
-import { onSameLine, tokenise, type Token } from './lexer.js';
-import { MAX_EXPANDED_CHARACTERS, MAX_EXPANDED_WORDS } from './limits.js';
+import { onSameLine, tokenise, withText, type Token } from './lexer.js';
+import { MAX_EXPANDED_CHARACTERS, MAX_WORDS } from './limits.js';
 import { PLUGINS } from './plugins/index.js';
 import { TokenStream } from './token-stream.js';
 import { quote } from './wording.js';
@@ -28,7 +28,7 @@ const PLUGIN_NAME = /^[a-z][\w-]*$/i;
 
 /** Whether any build of CoreDNS could have a plugin of this name. */
 export function isPluginName(text: string): boolean {
-  return PLUGINS.has(text) || PLUGIN_NAME.test(text);
+  return PLUGIN_NAME.test(text);
 }
 
 function snippetName(keys: readonly Token[]): string | undefined {
@@ -45,14 +45,18 @@ class Parser {
   #complete = true;
 
   constructor(text: string, path: string, context: ParseContext) {
-    this.#stream = new TokenStream(tokenise(text, path));
+    const tokens = tokenise(text, path, MAX_WORDS);
+    context.budget.spend(tokens.length, 0);
+    this.#stream = new TokenStream(tokens);
     this.#importer = new Importer(this.#stream, context, path);
     this.#context = context;
   }
 
   run(): ParsedCorefile {
     const first = this.#stream.peek();
-    while (this.#stream.peek() !== undefined) this.#topLevel();
+    // A file that was cut short would be blamed for its missing end.
+    const tooLong = this.#context.budget.exhausted;
+    while (!tooLong && this.#stream.peek() !== undefined) this.#topLevel();
     this.#importer.checkUnusedSnippets();
     if (first !== undefined && this.#context.budget.exhausted) this.#reportBudget(first);
     return { blocks: this.#blocks, complete: this.#complete };
@@ -91,7 +95,7 @@ class Parser {
       const key = this.#take(next);
       if (key.text !== '') {
         comma = key.text.endsWith(',') ? key : undefined;
-        keys.push(comma === undefined ? key : { ...key, text: key.text.slice(0, -1) });
+        keys.push(comma === undefined ? key : withText(key, key.text.slice(0, -1), key.unknown));
       }
       if (comma === undefined && stream.atLineStart) break;
     }
@@ -222,10 +226,10 @@ class Parser {
     this.#context.report({
       level: 'uncertain',
       at,
-      token: 'expansion limit',
+      token: 'size limit',
       subject: 'the Corefile',
-      complaint: `grows by more than ${MAX_EXPANDED_WORDS} words or ${MAX_EXPANDED_CHARACTERS} characters through imports and variables, and the rest was not checked`,
-      fix: 'import less',
+      complaint: `has more than ${MAX_WORDS} words, or grows by more than ${MAX_EXPANDED_CHARACTERS} characters through imports and variables, so it was not checked in full`,
+      fix: 'make it smaller',
     });
   }
 }

@@ -30,6 +30,7 @@ function strayFix(use: UseTokens): string {
   return 'start each line of a server block with the name of a plugin';
 }
 
+const MOST_OWNERS_NAMED = 3;
 const OWNERS_OF_OPTION = new Map<string, string[]>();
 for (const [plugin, { options = {} }] of PLUGINS) {
   for (const option of Object.keys(options)) {
@@ -51,10 +52,12 @@ export function unknownPlugin(use: UseTokens, extraPlugins: readonly string[], r
   ];
   const fault = { ...base, level: 'fault', complaint: 'is not a CoreDNS plugin' } as const;
   if (!isPluginName(name.text)) return { ...fault, fix: strayFix(use), choices };
+  const custom = 'list it in corefile.extraPlugins if it is a plugin compiled into this image';
   const owners = OWNERS_OF_OPTION.get(name.text);
   if (owners !== undefined) {
-    return { ...fault, unknownName: true, fix: `move this option into the block of ${anyOf(owners)}` };
+    const owner = owners.length > MOST_OWNERS_NAMED ? 'its plugin' : anyOf(owners);
+    return { ...fault, unknownName: true, fix: `move this option into the block of ${owner}, or ${custom}` };
   }
-  const fix = 'remove it, or list it in corefile.extraPlugins if it is compiled into this image';
+  const fix = `remove it, or ${custom}`;
   return { ...fault, unknownName: true, fix, choices };
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { LONGEST_PATH } from './limits.js';
 import type { FileLookup, PodView } from './pod-view.js';
 
 export type KnownFile = Extract<FileLookup, { kind: 'file' }>;
@@ -18,6 +19,7 @@ export class PodFiles {
   /** `present` is a file whose text is not known. A relative path starts at `base`, then the working directory. */
   find(path: string, base = '.'): FileLookup | { readonly kind: 'present' } {
     if (path === '') return { kind: 'missing' };
+    if (base.length > LONGEST_PATH) return { kind: 'unknown' };
     const absolute = ALWAYS_THERE.has(path)
       ? path
       : posix.resolve('/', this.#pod.workingDirectory, base, path);

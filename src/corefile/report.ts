@@ -16,7 +16,12 @@ function statement({ subject, complaint }: Finding): string {
 
 function advice(finding: Finding): string {
   const choices = finding.choices?.() ?? [];
-  const likely = likelyName(finding.at.text, choices);
+  const found = finding.at.text;
+  // Any two short words are a couple of edits apart.
+  const likely = likelyName(
+    found,
+    found.length > 3 ? choices : choices.filter((name) => name.startsWith(found.charAt(0))),
+  );
   if (likely !== undefined) return `Did you mean "${likely}"? Otherwise ${finding.fix}.`;
   if (choices.length === 0 || choices.length > LONGEST_LIST_OF_CHOICES) return `${capitalise(finding.fix)}.`;
   return `Use ${anyOf(choices)}, or ${finding.fix}.`;
@@ -38,6 +43,11 @@ export class Report {
   constructor(placement: Placement) {
     this.#placement = placement;
     this.#others = new OtherReleases(placement.release);
+  }
+
+  /** No more faults would be listed, so there is no need to look for them. */
+  get full(): boolean {
+    return this.#denying > MAX_PROBLEMS;
   }
 
   /** For a finding that needs no other release's opinion. */

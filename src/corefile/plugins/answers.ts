@@ -43,6 +43,11 @@ function loadbalanceBlock(first: Line): BlockMode {
 function checkLoadbalance(use: Use): void {
   const { line: first } = use;
   const [policy, ...rest] = first.args;
+  // Before 1.10.1, a line with several arguments is passed over, and fails only if nothing follows it.
+  if (rest.length > 0 && use.followed && !first.release.atLeast('1.10.1')) {
+    first.lint(first.head, 'is ignored before CoreDNS 1.10.1', 'remove its arguments', { ignored: true });
+    return;
+  }
   if (policy !== undefined && shufflePolicy.read(policy, first) === undefined) return;
   if (!isWeighted(first)) {
     first.expect(line(), rest);

@@ -8,20 +8,30 @@ import {
   type Arguments,
   type OptionSpec,
   type PluginTable,
+  type Use,
 } from '../setup/spec.js';
 import { any, duration, integer, oneOf, satisfying, text } from '../setup/values.js';
 import { bareFlag, fallthrough, upstream, zones } from './common.js';
 
 const setting: OptionSpec = { args: counted(text) };
+const seconds = duration({ min: '0s', bareSeconds: true });
 const leaseTtl: OptionSpec = {
   since: '1.12.4',
   args: counted({
-    expects: 'a duration, or a number of seconds',
+    expects: seconds.expects,
     check(word, at) {
-      if (word.text.trim() !== '') at.check(duration({ min: '0s', bareSeconds: true }), word);
+      if (word.text.trim() !== '') at.check(seconds, word);
     },
   }),
 };
+
+function checkDistinctZones({ line: first }: Use): void {
+  const seen = new Set<string>();
+  for (const word of first.args) {
+    if (seen.has(word.text)) first.reject(word, 'name it once', { complaint: 'is named twice' });
+    seen.add(word.text);
+  }
+}
 
 /** Words of the form `A:B`, where the last part may hold more colons. */
 function hostedZones(form: string): Arguments {
@@ -54,6 +64,7 @@ export const BACKEND_PLUGINS: PluginTable = {
   },
   route53: {
     args: hostedZones('ZONE:HOSTED_ZONE_ID'),
+    check: checkDistinctZones,
     repeat: 'allowed',
     options: {
       aws_access_key: {
@@ -71,6 +82,7 @@ export const BACKEND_PLUGINS: PluginTable = {
   azure: {
     since: '1.6.2',
     args: hostedZones('RESOURCE_GROUP:ZONE'),
+    check: checkDistinctZones,
     repeat: 'allowed',
     options: {
       access: { since: '1.6.8', args: counted(oneOf(['public', 'private'])) },
@@ -85,6 +97,7 @@ export const BACKEND_PLUGINS: PluginTable = {
   clouddns: {
     since: '1.6.3',
     args: hostedZones('ZONE:PROJECT_ID:HOSTED_ZONE_NAME'),
+    check: checkDistinctZones,
     repeat: 'allowed',
     options: { credentials: setting, fallthrough, upstream: { ...upstream, obsoleteFrom: '1.6.3' } },
   },

@@ -1,5 +1,7 @@
-import { isLoopback, isUnspecified, parseIP, parsePort, splitHostPort } from '../go/net.js';
+import { isLoopback, isUnspecified, MAX_PORT, parseIP, parsePort, splitHostPort } from '../go/net.js';
+import type { Token } from '../lexer.js';
 import { changing } from '../release.js';
+import type { Line } from '../setup/line.js';
 import { line, optional, type PluginTable, type Use } from '../setup/spec.js';
 import { any, duration, integer, oneOf, satisfying } from '../setup/values.js';
 import { flag } from './common.js';
@@ -14,30 +16,33 @@ export function isAlwaysLocal(host: string): boolean {
   return ip !== undefined && (isLoopback(ip) || isUnspecified(ip));
 }
 
+// Go looks a name up in /etc/services, which some images have.
+const SERVICE_NAME = /^[a-z][a-z\d-]*$/i;
+
+function checkAddress(word: Token, first: Line, onFailure: 'exits' | 'goes on'): void {
+  const { host = '', port = '' } = splitHostPort(word.text) ?? {};
+  const numbered = port === '' || parsePort(port) !== undefined;
+  const exits = onFailure === 'exits' && !first.scope.block.partial;
+  if (!numbered && !SERVICE_NAME.test(port)) {
+    const fix = `use a port from 1 to ${MAX_PORT}`;
+    if (exits) first.reject(word, fix, { complaint: 'has a port that is not valid' });
+    else first.lint(word, 'has a port that is not valid, so nothing listens', fix);
+  } else if (exits && !(numbered && (host === '' || host === 'localhost' || isAlwaysLocal(host)))) {
+    first.doubt(
+      word,
+      'may not exist in the pod, and CoreDNS exits if it cannot listen there',
+      'give only a port, as in :8080',
+    );
+  }
+}
+
 /** Only the last address given is listened on. Where that fails, some plugins exit and some go without. */
 function checkListener(onFailure: 'exits' | 'goes on'): (uses: readonly Use[]) => void {
   return (uses) => {
     const first = uses.findLast((use) => use.line.args.length > 0)?.line;
     const word = first?.args[0];
-    const parts = word === undefined || word.unknown === true ? undefined : splitHostPort(word.text);
-    if (first === undefined || word === undefined || parts === undefined) return;
-    const { host, port } = parts;
-    const numbered = port === '' || parsePort(port) !== undefined;
-    if (!numbered && !/^[a-z][a-z\d-]*$/i.test(port)) {
-      const fix = 'use a port from 1 to 65535';
-      if (onFailure === 'exits' && !first.scope.block.partial)
-        first.reject(word, fix, { complaint: 'has a port that is not valid' });
-      else first.lint(word, 'has a port that is not valid, so nothing listens', fix);
-    } else if (
-      onFailure === 'exits' &&
-      !(numbered && (host === '' || host === 'localhost' || isAlwaysLocal(host)))
-    ) {
-      first.doubt(
-        word,
-        'may not exist in the pod, and CoreDNS exits if it cannot listen there',
-        'give only a port, as in :8080',
-      );
-    }
+    if (first !== undefined && word !== undefined && word.unknown !== true)
+      checkAddress(word, first, onFailure);
   };
 }
 
@@ -46,6 +51,8 @@ export const ENDPOINT_PLUGINS: PluginTable = {
   health: {
     args: address,
     repeat: 'allowed',
+    // Its port could not be shared.
+    oncePerProcess: { removedIn: '1.6.6' },
     checkAll: checkListener('exits'),
     options: { lameduck: { args: line(duration()) } },
   },

@@ -83,9 +83,13 @@ function checkCredentials(use: Use): void {
   }
 }
 
+function checkZones([first]: readonly Use[]): void {
+  if (first === undefined) return;
+  checkClusterDomain(first);
+  checkMulticluster(first);
+}
+
 function checkKubernetes(use: Use): void {
-  checkClusterDomain(use);
-  checkMulticluster(use);
   checkExclusive(use, 'namespace_labels', 'namespaces');
   checkExclusive(use, 'zonal', 'noendpoints');
   checkCredentials(use);
@@ -156,7 +160,10 @@ export const KUBERNETES_PLUGINS: PluginTable = {
   kubernetes: {
     args: zones,
     repeat: 'error',
+    // It registers its logging flags at each setup.
+    oncePerProcess: { since: '1.8.5', removedIn: '1.8.6' },
     check: checkKubernetes,
+    checkAll: checkZones,
     options: {
       apiserver_burst: { since: '1.14.0', args: count },
       apiserver_max_inflight: { since: '1.14.0', args: count },

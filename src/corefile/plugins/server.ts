@@ -77,14 +77,23 @@ function checkTls(use: Use): void {
   }
 }
 
-function checkPlainDnsOnly({ line: first }: Use): void {
-  if (first.scope.block.keys.some((key) => splitScheme(key.text, first.release).scheme !== 'dns')) {
+function checkPlainDnsOnly(uses: readonly Use[]): void {
+  const first = uses[0]?.line;
+  if (first?.scope.block.keys.some((key) => splitScheme(key.text, first.release).scheme !== 'dns') === true) {
     first.conflict('in a block that is not plain DNS', 'remove it from this block');
   }
 }
 
 function checkExpression(option: Line): void {
   checkJoined(option, "an expression such as incidr(client_ip(), '192.0.2.0/24')", expressionFault);
+  // The lexer drops double quotes, which leaves a name that the expression does not have.
+  const unquoted = option.args.find(
+    ({ text: word, start, end, unknown }) =>
+      unknown !== true && end - start === word.length + 2 && /^[a-z][\w.-]*$/i.test(word),
+  );
+  if (unquoted !== undefined && option.args.length > 1) {
+    option.doubt(unquoted, 'loses its double quotes, so the expression may not compile', 'use single quotes');
+  }
 }
 
 /** The plugins that set up the server, and answer no query. */
@@ -127,7 +136,7 @@ export const SERVER_PLUGINS: PluginTable = {
     ]),
     repeat: 'error',
   },
-  shed: { since: '1.14.7', args: line(), repeat: 'error', block: 'options', check: checkPlainDnsOnly },
+  shed: { since: '1.14.7', args: line(), repeat: 'error', block: 'options', checkAll: checkPlainDnsOnly },
   timeouts: {
     since: '1.10.1',
     args: line(),

@@ -1,5 +1,5 @@
 import { neededFile, requireFile } from '../setup/file-values.js';
-import type { Line } from '../setup/line.js';
+
 import { opcode, recordType } from '../setup/record-values.js';
 import {
   counted,
@@ -21,18 +21,21 @@ const keyPair: Value = {
   },
 };
 
-const keySource = oneOf(['file', 'aws_secretsmanager'], {
-  lifetimes: { aws_secretsmanager: { since: '1.11.4' } },
-});
-
 /** An unknown source is passed over, and what follows it is read as the next option. */
-function checkKey(option: Line): void {
-  const [source, ...keys] = option.args;
-  if (source?.text === 'file') option.expect(oneOrMore(keyPair), keys);
-  else if (source !== undefined && keys.length > 0) option.check(keySource, source);
+function keyOption(sources: Value): OptionSpec {
+  return {
+    args: line(any('"file" and the paths of the keys'), many(text)),
+    check(option) {
+      const [source, ...keys] = option.args;
+      if (source?.text === 'file') option.expect(oneOrMore(keyPair), keys);
+      else if (source !== undefined && keys.length > 0) option.check(sources, source);
+    },
+  };
 }
 
-const key: OptionSpec = { args: line(any('"file" and the paths of the keys'), many(text)), check: checkKey };
+const dnssecKeySource = oneOf(['file', 'aws_secretsmanager'], {
+  lifetimes: { aws_secretsmanager: { since: '1.11.4' } },
+});
 
 function allNoneOr(value: Value): OptionSpec {
   return {
@@ -45,12 +48,16 @@ function allNoneOr(value: Value): OptionSpec {
 }
 
 export const SIGNING_PLUGINS: PluginTable = {
-  dnssec: { args: zones, repeat: 'error', options: { cache_capacity: { args: counted(integer()) }, key } },
+  dnssec: {
+    args: zones,
+    repeat: 'error',
+    options: { cache_capacity: { args: counted(integer()) }, key: keyOption(dnssecKeySource) },
+  },
   sign: {
     since: '1.6.3',
     args: line(any('the path of a zone file'), many(zone)),
     repeat: 'allowed',
-    options: { directory: { args: line(any('a directory')) }, key },
+    options: { directory: { args: line(any('a directory')) }, key: keyOption(oneOf(['file'])) },
   },
   tsig: {
     since: '1.9.4',

@@ -32,6 +32,10 @@ export class Dispenser {
     return this.#at + 1 === this.#bounds[this.#use + 1];
   }
 
+  get atEnd(): boolean {
+    return this.#at + 1 >= this.tokens.length;
+  }
+
   /** Whether the current token is the first on its line. */
   get atLineStart(): boolean {
     const previous = this.tokens[this.#at - 1];
@@ -44,7 +48,7 @@ export class Dispenser {
   }
 
   next(): Token | undefined {
-    if (this.#at + 1 >= this.tokens.length) return undefined;
+    if (this.atEnd) return undefined;
     if (this.atUseEnd) this.#use++;
     return this.tokens[++this.#at];
   }

@@ -16,7 +16,7 @@ export function findFile(
 }
 
 export function requireFile(word: Token, line: Line, underRoot: ByRelease<boolean>, path = word.text): void {
-  const { kind } = findFile(path, line, underRoot);
+  const kind = word.unknown === true ? 'unknown' : findFile(path, line, underRoot).kind;
   if (kind === 'unknown') {
     line.doubt(
       word,

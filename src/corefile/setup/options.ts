@@ -1,9 +1,12 @@
+import type { Finding } from '../finding.js';
 import type { Token } from '../lexer.js';
 import { PLUGINS } from '../plugins/index.js';
 import { quote } from '../wording.js';
 import type { Dispenser } from './dispenser.js';
 import { Line, type Scope } from './line.js';
 import type { Arguments, OptionSpec, PluginSpec } from './spec.js';
+
+type Verdict = Pick<Finding, 'complaint' | 'fix' | 'change' | 'choices'>;
 
 export function takeArguments(tokens: Dispenser, { takes, required, optional }: Arguments): Token[] {
   return takes === 'line' ? tokens.takeLine() : tokens.takeArguments(required.length + optional.length);
@@ -27,7 +30,7 @@ export class OptionReader {
     this.#scope = scope;
   }
 
-  run(): void {
+  run(): this {
     const { options = {}, optionsIgnoreCase = false } = this.#spec;
     for (let head = this.#tokens.nextInBlock(); head !== undefined; head = this.#tokens.nextInBlock()) {
       if (this.#tokens.atLineStart) this.#previous = undefined;
@@ -36,6 +39,7 @@ export class OptionReader {
       if (option !== undefined && this.#scope.release.has(option)) this.#option(head, name, option);
       else this.#otherLine(head, option);
     }
+    return this;
   }
 
   #option(head: Token, name: string, option: OptionSpec): void {
@@ -106,37 +110,29 @@ export class OptionReader {
       this.#previous.rejectExtra([head, ...rest]);
       return;
     }
-    const fault = { level: 'fault', at: head, head, ...this.#identity(head), unknownName: true } as const;
-    const { release, sink } = this.#scope;
-    if (option !== undefined) {
-      const removed = option.removedIn !== undefined && release.atLeast(option.removedIn);
-      const complaint = removed
-        ? `was removed in CoreDNS ${option.removedIn}`
-        : `needs CoreDNS ${option.since ?? ''}`;
-      sink({ ...fault, complaint, fix: (removed ? option.instead : undefined) ?? 'remove the option' });
-    } else if (head.text === 'import' && !release.atLeast('1.4.0')) {
-      sink({
-        ...fault,
-        complaint: 'is not known',
-        fix: 'copy the imported lines here',
-        change: { since: '1.4.0' },
-      });
-    } else if (!PLUGINS.has(head.text)) {
-      sink({
-        ...fault,
-        complaint: 'is not known',
-        fix: 'remove the option',
-        choices: () => this.#optionNames(),
-      });
-    } else if (!this.#swallowsPlugins) {
-      // One missing brace turns every plugin after it into an option.
-      this.#swallowsPlugins = true;
-      sink({
-        ...fault,
-        complaint: 'is not known, but is a plugin',
-        fix: `close the block of ${this.#scope.plugin} above it, with a } on a line of its own`,
-      });
+    const { token, subject } = this.#identity(head);
+    const verdict = option === undefined ? this.#unknownOption(head) : this.#absentOption(option);
+    if (verdict !== undefined)
+      this.#scope.sink({ level: 'fault', at: head, head, token, subject, unknownName: true, ...verdict });
+  }
+
+  #absentOption({ since, removedIn, instead }: OptionSpec): Verdict {
+    return removedIn !== undefined && this.#scope.release.atLeast(removedIn)
+      ? { complaint: `was removed in CoreDNS ${removedIn}`, fix: instead ?? 'remove the option' }
+      : { complaint: `needs CoreDNS ${since ?? ''}`, fix: 'remove the option' };
+  }
+
+  #unknownOption({ text }: Token): Verdict | undefined {
+    if (text === 'import' && !this.#scope.release.atLeast('1.4.0')) {
+      return { complaint: 'is not known', fix: 'copy the imported lines here', change: { since: '1.4.0' } };
     }
+    if (!PLUGINS.has(text))
+      return { complaint: 'is not known', fix: 'remove the option', choices: () => this.#optionNames() };
+    // One missing brace turns every plugin after it into an option.
+    if (this.#swallowsPlugins) return undefined;
+    this.#swallowsPlugins = true;
+    const fix = `close the block of ${this.#scope.plugin} above it, with a } on a line of its own`;
+    return { complaint: 'is not known, but is a plugin', fix };
   }
 
   #identity(head: Token): { token: string; subject: string } {

@@ -2,12 +2,14 @@ import type { Finding } from '../finding.js';
 import type { Token } from '../lexer.js';
 import type { Check } from '../other-releases.js';
 import type { UseTokens } from '../parser.js';
-import { quote } from '../wording.js';
+import { quote, shorten } from '../wording.js';
 import type { BlockFacts } from './block-facts.js';
 import { Dispenser } from './dispenser.js';
 import { Line, type Scope } from './line.js';
 import { OptionReader, takeArguments } from './options.js';
 import type { BlockMode, PluginSpec, Use } from './spec.js';
+
+const NO_BLOCK = { options: [], whole: true };
 
 function blockMode(spec: PluginSpec, line: Line): BlockMode {
   if (typeof spec.block === 'function') return spec.block(line);
@@ -27,16 +29,19 @@ function readUse(head: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope)
   if (mode === 'arguments') line.args = line.args.concat(takeBlockWords(tokens));
   const fits = line.expect(args);
 
-  let use: Use = { line, options: [], whole: !scope.block.partial };
-  if (tokens.peekArgument()?.text === '{' && mode === 'options') {
-    const reader = new OptionReader(spec, tokens, scope);
-    reader.run();
-    use = { line, options: reader.options, whole: use.whole && reader.whole };
-  } else if (tokens.peekArgument()?.text === '{' && mode === 'refused') {
+  const opensBlock = tokens.peekArgument()?.text === '{';
+  const block = opensBlock && mode === 'options' ? new OptionReader(spec, tokens, scope).run() : NO_BLOCK;
+  if (opensBlock && mode === 'refused') {
     const brace = tokens.next() ?? head;
     scope.sink({ level: 'fault', ...describeStray(brace, tokens, scope) });
     tokens.skipUse();
   }
+  const use = {
+    line,
+    options: block.options,
+    whole: block.whole && !scope.block.partial,
+    followed: !tokens.atEnd,
+  };
   if (fits) spec.check?.(use);
   return use;
 }
@@ -96,7 +101,7 @@ function readStray(at: Token, spec: PluginSpec, tokens: Dispenser, scope: Scope)
   const finding = describeStray(at, tokens, scope);
   const repeat = spec.skipsStrayTokens === true ? 'unread' : scope.release.pick(spec.repeat);
   const fails = repeat === 'error' || (repeat === 'allowed' && failsAsMoreUses(at, spec, tokens, scope));
-  scope.sink({ ...finding, level: fails ? 'fault' : 'lint', ignored: !fails });
+  scope.sink({ level: fails ? 'fault' : 'lint', ignored: !fails, ...finding });
   tokens.skipUse();
 }
 
@@ -108,15 +113,15 @@ function checkRepeat(head: Token, spec: PluginSpec, tokens: Dispenser, scope: Sc
   const common = {
     at: head,
     head,
-    token: `second ${plugin} in ${block.keys[0]?.text ?? ''}`,
+    token: `second ${plugin} in ${shorten(block.keys[0]?.text ?? '')}`,
     subject: `a second ${plugin} in one server block`,
     fix: 'merge the two, or move one to a server block of its own',
   };
   if (repeat === 'error') {
-    sink({ ...common, level: 'fault', complaint: 'is an error' });
+    sink({ level: 'fault', complaint: 'is an error', ...common });
     return true;
   }
-  sink({ ...common, level: 'lint', complaint: 'is never read', ignored: true, covers: tokens.restOfUse() });
+  sink({ level: 'lint', complaint: 'is never read', ignored: true, covers: tokens.restOfUse(), ...common });
   tokens.skipUse();
   return false;
 }

@@ -42,6 +42,8 @@ export interface Use {
   readonly options: readonly Line[];
   /** Every line was understood, and no import was missed. Only then can an option be said to be absent. */
   readonly whole: boolean;
+  /** The plugin has more tokens after this use. */
+  readonly followed: boolean;
 }
 
 /**
@@ -62,6 +64,8 @@ export interface PluginSpec extends Lifetime {
   readonly optionsIgnoreCase?: boolean;
   /** Any other line of the block: by default an `error`. An `entry` is left to `check`. */
   readonly otherLines?: ByRelease<'error' | 'ignored' | 'entry'>;
+  /** Releases whose source suggests that a second setup, in any block, fails. This was not run. */
+  readonly oncePerProcess?: Lifetime;
   /** It passes over tokens between its uses. */
   readonly skipsStrayTokens?: boolean;
   /** The fix where it is removed. */

@@ -130,6 +130,8 @@ export const validZone: Value = {
   expects: 'a zone such as . or example.com',
   check(word, line) {
     const { fault } = parseZone(word.text, line.release);
-    if (fault !== undefined) line.reject(word, `use ${validZone.expects}`, { complaint: fault });
+    if (fault === undefined) return;
+    const fix = /^\.\w/.test(word.text) ? 'remove the leading dot' : `use ${validZone.expects}`;
+    line.reject(word, fix, { complaint: fault });
   },
 };
