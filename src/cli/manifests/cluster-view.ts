@@ -1,0 +1,65 @@
+import type { ClusterView } from '../../policy/change.js';
+import { ObjectStore } from '../../policy/objects/store.js';
+import type { KubernetesVersion } from '../../policy/resolver/kubernetes-version.js';
+import { distributionOf } from '../../policy/resolver/resolve.js';
+import { Scope } from '../../policy/scope.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { printable } from '../../policy/text.js';
+import { type CommonOptions, openTarget, readCluster, type Wanted } from '../environment.js';
+import { InputError } from '../exit.js';
+import { warn } from '../output.js';
+import { decodeRelevant } from './decode.js';
+import { readInput } from './read.js';
+
+export interface LiveOptions extends CommonOptions {
+  readonly live?: string;
+}
+
+const VERSION_DEADLINE_MS = 15_000;
+
+export const scopeFor = (settings: Settings, kubernetes: KubernetesVersion): Scope =>
+  new Scope(settings, distributionOf(settings, kubernetes));
+
+/** A cluster that holds what `path` holds. */
+export async function viewOfFile(
+  path: string,
+  kubernetes: KubernetesVersion,
+  settings: Settings,
+): Promise<ClusterView> {
+  const { manifests, corefiles } = await readInput([path], settings);
+  if (corefiles[0]) {
+    throw new InputError(
+      `--live takes Kubernetes objects, but ${printable(corefiles[0].file)} is a bare Corefile. Save them with kubectl get deployments,configmaps,services -n kube-system -o yaml.`,
+    );
+  }
+  const objects = decodeRelevant(manifests, scopeFor(settings, kubernetes)).map(({ object }) => object);
+  if (objects.length === 0)
+    warn(`--live ${printable(path)} holds no CoreDNS object, so the cluster is taken to be empty.`);
+  return { kubernetes, objects: new ObjectStore(objects) };
+}
+
+/** Asks the cluster for nothing else, so that it needs no permissions. */
+async function versionOf(options: CommonOptions): Promise<KubernetesVersion> {
+  const { api, kubernetes } = await openTarget(options);
+  if (api === undefined) return kubernetes;
+  try {
+    if (kubernetes) return kubernetes;
+    const read = await (await import('../../cluster/reads.js')).readVersion(api, VERSION_DEADLINE_MS);
+    if (read.ok) return read.value;
+    throw new InputError(
+      `cannot read the cluster's version: ${read.reason}. Check the kubeconfig, or give --kubernetes-version.`,
+    );
+  } finally {
+    api.close();
+  }
+}
+
+/** The objects of `--live` if it is given, else the cluster's; offline, none. */
+export async function clusterView(
+  options: LiveOptions,
+  settings: Settings,
+  wanted?: Wanted,
+): Promise<ClusterView> {
+  if (options.live === undefined) return readCluster(options, settings, wanted);
+  return viewOfFile(options.live, await versionOf(options), settings);
+}
