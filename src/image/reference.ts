@@ -31,7 +31,9 @@ export function looksLikeRegistry(segment: string): boolean {
 
 export function normaliseRegistry(registry: string): string {
   const lower = registry.toLowerCase();
-  return lower === 'index.docker.io' ? DOCKER_HUB : lower;
+  if (lower === 'index.docker.io') return DOCKER_HUB;
+  // In `Mirror/coredns` only the capital keeps the host from being a Docker Hub user.
+  return looksLikeRegistry(lower) ? lower : registry;
 }
 
 function splitRegistry(repository: string): { registry: string; segments: string[] } {

@@ -1,7 +1,6 @@
 import lt from 'semver/functions/lt.js';
 import { referenceOf } from '../../image/reference.js';
 import { spellImage } from '../../image/spelling.js';
-import type { Write } from '../change.js';
 import type { FillContext, Filling } from '../defaulting/filling.js';
 import type { Default } from '../finding.js';
 import { isDeclared } from '../objects/authorship.js';
@@ -18,6 +17,7 @@ import {
   dnsFieldName,
   dnsPointer,
   isKamaji,
+  KAMAJI_KUBEADM,
   KAMAJI_NEEDS_COREDNS,
   resolveTenant,
 } from './tenant.js';
@@ -42,16 +42,9 @@ function recorded(plane: ControlPlane | undefined, field: Field): string | undef
 }
 
 /** A person who writes the filled value into their manifest has taken it over, unless it is a copied dump. */
-function isOurs(
-  plane: ControlPlane,
-  old: ControlPlane | undefined,
-  field: Field,
-  { origin }: Write,
-): boolean {
-  const value = plane[field];
-  if (value === undefined || (value !== recorded(plane, field) && value !== recorded(old, field)))
-    return false;
-  if (origin !== 'api') return value === recorded(plane, field);
+function isOurs(plane: ControlPlane, field: Field): boolean {
+  const value = recorded(plane, field);
+  if (value === undefined) return false;
   const { name, annotation } = FIELDS[field];
   return (
     !isDeclared(plane.metadata, [...CONTROL_PLANE_FIELDS[plane.kind].dns, name], value) ||
@@ -60,27 +53,27 @@ function isOurs(
 }
 
 /** What the write says, with a filled value put back if the write emptied it. */
-function carriedOver(
-  plane: ControlPlane,
-  old: ControlPlane | undefined,
-  field: Field,
-  write: Write,
-): Outcome {
+function carriedOver(plane: ControlPlane, old: ControlPlane | undefined, field: Field): Outcome {
   const earlier = recorded(old, field);
   if (plane[field] === undefined && earlier !== undefined)
     return { value: earlier, isOurs: true, reason: 'as it was filled before' };
-  return { value: plane[field], isOurs: isOurs(plane, old, field, write) };
+  return { value: plane[field], isOurs: isOurs(plane, field) };
 }
 
-/** Kamaji appends `/coredns`, so it cannot express a repository with another name. */
-function kamajiRepository(settings: Settings, resolution: Resolution): string | undefined {
-  const recent = {
-    ...resolution,
-    version: KAMAJI_NEEDS_COREDNS,
-    kubernetes: { ...resolution.kubernetes, minor: Infinity },
+/** Undefined for a default repository that Kamaji cannot express, since it appends `/coredns`. */
+function withKamajiRepository(
+  carried: Outcome,
+  settings: Settings,
+  resolution: Resolution,
+): Outcome | undefined {
+  if (carried.value !== undefined) return carried;
+  const { repository } = defaultRepository(settings, { ...resolution, ...KAMAJI_KUBEADM });
+  if (!repository.endsWith('/coredns')) return undefined;
+  return {
+    value: repository.slice(0, -'/coredns'.length),
+    isOurs: true,
+    reason: 'Kamaji ignores imageTag without it',
   };
-  const { repository } = defaultRepository(settings, recent);
-  return repository.endsWith('/coredns') ? repository.slice(0, -'/coredns'.length) : undefined;
 }
 
 function defaultTag(plane: ControlPlane, settings: Settings, resolution: Resolution): Outcome | undefined {
@@ -98,41 +91,35 @@ function defaultTag(plane: ControlPlane, settings: Settings, resolution: Resolut
     : undefined;
 }
 
-function versionChanges(plane: ControlPlane, old: ControlPlane): boolean {
-  return (
-    parseKubernetesVersion(plane.kubernetesVersion)?.text !==
-    parseKubernetesVersion(old.kubernetesVersion)?.text
-  );
-}
+const kubernetesOf = (plane: ControlPlane) => parseKubernetesVersion(plane.kubernetesVersion)?.text;
+
+/** Switching the add-on on counts as a creation. */
+const managedBefore = ({ old }: FillContext): ControlPlane | undefined =>
+  old && isControlPlane(old) && old.managesCoredns ? old : undefined;
 
 function outcomesOf(
   plane: ControlPlane,
   context: FillContext,
   resolution: Resolution,
 ): Record<Field, Outcome> {
-  const { write, world } = context;
-  const old =
-    context.old && isControlPlane(context.old) && context.old.managesCoredns ? context.old : undefined;
-  let dnsRepository = carriedOver(plane, old, 'dnsRepository', write);
-  const carriedTag = carriedOver(plane, old, 'dnsTag', write);
-  const upgrades = old !== undefined && versionChanges(plane, old);
-  const wantsDefault =
-    carriedTag.value === undefined ? old === undefined || upgrades : carriedTag.isOurs && upgrades;
-  const tagChanges = wantsDefault || carriedTag.value !== old?.dnsTag;
-
-  if (isKamaji(plane) && dnsRepository.value === undefined && (tagChanges || upgrades)) {
-    const value = kamajiRepository(world.settings, resolution);
-    if (value === undefined) return { dnsRepository, dnsTag: carriedTag };
-    dnsRepository = { value, isOurs: true, reason: 'Kamaji ignores imageTag without it' };
-  }
-  const located = { ...plane, dnsRepository: dnsRepository.value, dnsTag: carriedTag.value };
-  const dnsTag = (wantsDefault ? defaultTag(located, world.settings, resolution) : undefined) ?? carriedTag;
-  // A repository without a tag would change nothing, and is not worth a patch.
-  return {
-    dnsRepository:
-      dnsTag.value === undefined ? carriedOver(plane, old, 'dnsRepository', write) : dnsRepository,
-    dnsTag,
+  const { settings } = context.world;
+  const old = managedBefore(context);
+  const carried = {
+    dnsRepository: carriedOver(plane, old, 'dnsRepository'),
+    dnsTag: carriedOver(plane, old, 'dnsTag'),
   };
+  const { value: tag, isOurs } = carried.dnsTag;
+  const rollsOut = old === undefined || kubernetesOf(plane) !== kubernetesOf(old);
+  if (!rollsOut && tag === old.dnsTag) return carried;
+
+  const dnsRepository = isKamaji(plane)
+    ? withKamajiRepository(carried.dnsRepository, settings, resolution)
+    : carried.dnsRepository;
+  if (dnsRepository === undefined) return carried;
+  const wantsDefault = rollsOut && (tag === undefined || (isOurs && old !== undefined));
+  const located = { ...plane, dnsRepository: dnsRepository.value, dnsTag: tag };
+  const dnsTag = (wantsDefault ? defaultTag(located, settings, resolution) : undefined) ?? carried.dnsTag;
+  return dnsTag.value === undefined ? carried : { dnsRepository, dnsTag };
 }
 
 function defaultsOf(plane: ControlPlane, field: Field, { value, isOurs, reason = '' }: Outcome): Default[] {

@@ -1,4 +1,5 @@
 // A control-plane object describes another cluster, so the management cluster plays no part in it.
+import { NEWEST_MINOR } from '../../catalog/kubeadm.js';
 import { dottedPath } from '../settings/issues.js';
 import { pointerTo } from '../objects/fields.js';
 import type { ControlPlane } from '../objects/types.js';
@@ -10,6 +11,12 @@ import { CONTROL_PLANE_FIELDS } from './fields.js';
 
 /** Kamaji always writes its own kubeadm's Corefile, whose `cache { disable }` came with this release. */
 export const KAMAJI_NEEDS_COREDNS = '1.9.4';
+
+/** Kamaji derives image paths with its embedded kubeadm, which is a recent one whatever the tenant runs. */
+export const KAMAJI_KUBEADM = {
+  kubernetes: { minor: NEWEST_MINOR, patch: 0, text: `v1.${NEWEST_MINOR}` },
+  version: KAMAJI_NEEDS_COREDNS,
+} as const;
 
 export const isKamaji = ({ kind }: ControlPlane): boolean =>
   CONTROL_PLANE_FIELDS[kind].controller === 'kamaji';
@@ -26,9 +33,8 @@ export function resolveTenant(plane: ControlPlane, settings: Settings): Resoluti
   return resolve({ ...settings, distribution: 'kubeadm' }, kubernetes);
 }
 
-/** Kamaji derives the path with its embedded kubeadm, which is a recent one whatever the tenant runs. */
 export function deployedRepository(plane: ControlPlane, { kubernetes }: Resolution): string {
-  return kubeadmRepository(isKamaji(plane) ? { ...kubernetes, minor: Infinity } : kubernetes, plane);
+  return kubeadmRepository(isKamaji(plane) ? KAMAJI_KUBEADM.kubernetes : kubernetes, plane);
 }
 
 /** Kamaji ignores a tag unless the repository is set as well. */

@@ -1,8 +1,8 @@
 import { effectiveTag } from '../../image/allowlist.js';
 import { formatReference, type ImageReference } from '../../image/reference.js';
-import { spellImage } from '../../image/spelling.js';
+import { spellImage, type Spelling, type WantedVersion } from '../../image/spelling.js';
 import { parseVersionTag } from '../../image/tag.js';
-import { askForPin, defaultRepository } from '../resolver/default-image.js';
+import { defaultRepository } from '../resolver/default-image.js';
 import type { World } from '../subjects/subject.js';
 import { printable } from '../text.js';
 
@@ -20,36 +20,48 @@ export interface Question {
   readonly objectionTo: (image: string) => string | undefined;
 }
 
-const KEPT = 'the running version, which is still accepted';
+const STILL_ACCEPTED = 'the running version, which is still accepted';
 
-/** The image for an empty tag. Undefined when it would take a vendor's suffix, which is never invented. */
-export function chooseImage({ written, running, objectionTo }: Question, world: World): Choice | undefined {
-  const { settings, resolution } = world;
-  const allowlist = settings.images.allow;
-  const runningVersion = parseVersionTag(running && effectiveTag(allowlist, running))?.version;
-  const isAccepted = runningVersion !== undefined && resolution.accepted.includes(runningVersion);
-  const unchanged = running && formatReference((written ?? running).repository, running);
-  const staysPut = unchanged !== undefined && (written === undefined || written.name === running?.name);
-  if (staysPut && isAccepted) return { image: unchanged, reason: KEPT };
+/** The stored image, when the write names no other repository. */
+function unchangedImage({ written, running }: Question): string | undefined {
+  if (running === undefined || (written !== undefined && written.name !== running.name)) return undefined;
+  return formatReference((written ?? running).repository, running);
+}
 
-  const repository = written ?? defaultRepository(settings, resolution, running);
-  const hints = { allowlist, running };
-  const moved =
-    runningVersion === undefined ? undefined : spellImage(repository, { version: runningVersion }, hints);
-  const movedImage =
-    moved?.kind === 'spelled' && objectionTo(moved.image) === undefined ? moved.image : undefined;
-  if (isAccepted && movedImage !== undefined) return { image: movedImage, reason: KEPT };
-
-  const fresh = spellImage(repository, resolution, hints);
-  const kept = staysPut ? unchanged : movedImage;
+function keptInPlaceOf(fresh: Spelling, kept: string, { objectionTo }: Question): Choice | undefined {
   if (fresh.kind === 'needs-suffix') {
-    const reason = `the running version, in place of ${resolution.version}. ${askForPin(fresh.example).slice(0, -1)}`;
-    return kept === undefined ? undefined : { image: kept, reason };
+    return {
+      image: kept,
+      reason: `the running version, because the default's tag cannot be guessed. Set version.pin to one like ${fresh.example}`,
+    };
   }
-  const objection = kept === undefined ? undefined : objectionTo(fresh.image);
-  if (kept === undefined || objection === undefined) return { image: fresh.image, reason: resolution.reason };
+  const rule = objectionTo(fresh.image);
+  if (rule === undefined) return undefined;
   return {
     image: kept,
-    reason: `the running version, because ${objection} would deny the default, ${printable(fresh.image)}`,
+    reason: `the running version, because ${rule} would deny the default, ${printable(fresh.image)}`,
   };
+}
+
+/** The image for an empty tag. Undefined when it would take a vendor's suffix, which is never invented. */
+export function chooseImage(question: Question, { settings, resolution }: World): Choice | undefined {
+  const { written, running, objectionTo } = question;
+  const allowlist = settings.images.allow;
+  const repository = written ?? defaultRepository(settings, resolution, running);
+  const spell = (wanted: WantedVersion) => spellImage(repository, wanted, { allowlist, running });
+  const version = parseVersionTag(running && effectiveTag(allowlist, running))?.version;
+
+  function inNewRepository(): string | undefined {
+    const moved = version === undefined ? undefined : spell({ version });
+    return moved?.kind === 'spelled' && objectionTo(moved.image) === undefined ? moved.image : undefined;
+  }
+  const kept = unchangedImage(question) ?? inNewRepository();
+  if (kept !== undefined && version !== undefined && resolution.accepted.includes(version)) {
+    return { image: kept, reason: STILL_ACCEPTED };
+  }
+  const fresh = spell(resolution);
+  const fallback = kept === undefined ? undefined : keptInPlaceOf(fresh, kept, question);
+  return (
+    fallback ?? (fresh.kind === 'spelled' ? { image: fresh.image, reason: resolution.reason } : undefined)
+  );
 }

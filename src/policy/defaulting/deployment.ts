@@ -1,3 +1,4 @@
+import { findUnpublished } from '../../image/publication.js';
 import { isUntagged, referenceOf } from '../../image/reference.js';
 import type { Write } from '../change.js';
 import { evaluate, isDenial } from '../evaluate.js';
@@ -18,7 +19,8 @@ export function hasEmptyTag({ pod }: Deployment): boolean {
   const container = corednsContainer(pod);
   if (container?.image === undefined) return container !== undefined;
   const reference = referenceOf(container.image);
-  return reference !== undefined && isUntagged(reference);
+  // No tag would make a repository that does not exist pullable.
+  return reference !== undefined && isUntagged(reference) && findUnpublished(reference) === undefined;
 }
 
 function withContainer(deployment: Deployment, old: Container, changes: Partial<Container>): Deployment {

@@ -1,9 +1,9 @@
 import type { ServerBlock, Word } from '../../corefile/types.js';
+import { withFinalDot } from '../../corefile/zones.js';
 
 /** Lower case, with the final dot and without a port. */
 export function zoneOf({ text }: Word): string {
-  const zone = text.replace(/:\d+$/, '').toLowerCase();
-  return zone.endsWith('.') ? zone : `${zone}.`;
+  return withFinalDot(text.replace(/:\d+$/, '').toLowerCase());
 }
 
 export const covers = (zone: string, name: string): boolean =>

@@ -29,20 +29,17 @@ function linesOf(corefile: LoadedCorefile): (file: string) => readonly string[] 
   };
 }
 
-/**
- * A grammar fault hides what follows it. Mending it must not be refused for a plugin's line that was
- * already there.
- */
-function hiddenBefore(subject: Subject, previous: Subject | undefined): (problem: Problem) => boolean {
+/** A grammar fault hides what follows it. Mending it must not be refused for a line that was already there. */
+export function hiddenBefore(subject: Subject, previous: Subject | undefined): (at: Position) => boolean {
   const before = previous?.corefile;
   if (!subject.corefile || !before || !isUnreadable(before)) return () => false;
   if (previous.judge?.version !== subject.judge?.version) return () => false;
   const [oldLines, newLines] = [linesOf(before), linesOf(subject.corefile)];
   const oldSets = new Map<string, ReadonlySet<string>>();
-  return ({ plugin, file, line }) => {
+  return ({ file, line }) => {
     const old = oldSets.get(file) ?? new Set(oldLines(file));
     oldSets.set(file, old);
-    return plugin !== '' && old.has(newLines(file)[line - 1] ?? '\n');
+    return old.has(newLines(file)[line - 1] ?? '\n');
   };
 }
 
@@ -59,6 +56,10 @@ export function problemFaults(
     const details = describe(problem);
     if (details === undefined) return [];
     const identity = `${problem.plugin} ${problem.token}`;
-    return corefileFault(corefile, problem, { ...details, identity, wasHidden: wasHidden(problem) });
+    return corefileFault(corefile, problem, {
+      ...details,
+      identity,
+      wasHidden: problem.plugin !== '' && wasHidden(problem),
+    });
   });
 }

@@ -1,14 +1,15 @@
 // A query that CoreDNS forwards to itself circles until it times out; with `loop` on, the process exits.
+import { type IpAddress, isLoopback, isSameIP, isUnspecified, parseIP } from '../../corefile/go/net.js';
 import type { Directive, ServerBlock, Word } from '../../corefile/types.js';
 import type { Fault } from '../finding.js';
-import { canonicalHost, isEveryInterface, isLoopback, parseAddress } from '../pod/address.js';
+import { parseAddress } from '../pod/address.js';
 import { hasOption, isPlugin } from '../pod/corefile.js';
 import { type ServicePort, servicePorts } from '../pod/dns-service.js';
 import { DNS_PORT } from '../pod/process.js';
 import { covers, zoneOf, zonesOrBlock } from '../pod/zones.js';
 import type { Rule } from '../subjects/subject.js';
 import { printable, quoted } from '../text.js';
-import { corefileFault } from './corefile-fault.js';
+import { corefileFault, hiddenBefore } from './corefile-fault.js';
 
 // Following a query is quadratic in the worst case. Past this many steps, the rest goes unchecked.
 const MAX_STEPS = 200_000;
@@ -29,22 +30,23 @@ const ANSWERS_FIRST = new Map([
 
 /** An upstream that is this CoreDNS. */
 interface Reentry {
-  readonly host: string | undefined;
+  /** Undefined for the pod's own address, which a Service leads to. */
+  readonly ip: IpAddress | undefined;
   readonly port: number;
   readonly what: string;
 }
 
+const ipsOf = (texts: readonly string[]): IpAddress[] => texts.map(parseIP).filter((ip) => ip !== undefined);
+
 function reentryOf(upstream: Word, services: readonly ServicePort[]): Reentry | undefined {
-  if (upstream.unknown || upstream.text.startsWith('/')) return undefined;
-  const { host, port = DNS_PORT } = parseAddress(upstream.text.replace(/^dns:\/\//, ''));
-  if (host !== 'localhost' && (isLoopback(host) || (host !== '' && isEveryInterface(host)))) {
-    return { host, port, what: 'this CoreDNS itself' };
-  }
+  const { ip, port = DNS_PORT } = parseAddress(upstream.text.replace(/^dns:\/\//, ''));
+  if (upstream.unknown || ip === undefined) return undefined;
+  if (isLoopback(ip) || isUnspecified(ip)) return { ip, port, what: 'this CoreDNS itself' };
   const via = services.find(
-    (each) => each.port === port && each.service.clusterIPs.map(canonicalHost).includes(host),
+    (each) => each.port === port && ipsOf(each.service.clusterIPs).some((own) => isSameIP(own, ip)),
   );
   if (via?.target === undefined) return undefined;
-  return { host: undefined, port: via.target, what: `the DNS Service ${printable(via.service.name)}` };
+  return { ip: undefined, port: via.target, what: `the DNS Service ${printable(via.service.name)}` };
 }
 
 /** Only an exact rule leaves the zone's other names as they are. */
@@ -73,11 +75,12 @@ function takes({ args: [from], options }: Directive, name: string): boolean {
   );
 }
 
-function listensOn({ directives }: ServerBlock, host: string | undefined): boolean {
-  const bound = directives
-    .filter(isPlugin('bind'))
-    .flatMap(({ args }) => args.map(({ text }) => canonicalHost(text)));
-  return bound.length === 0 || bound.some((address) => address === host || isEveryInterface(address));
+function listensOn({ directives }: ServerBlock, ip: IpAddress | undefined): boolean {
+  const bound = directives.filter(isPlugin('bind')).flatMap(({ args }) => args.map(({ text }) => text));
+  return (
+    bound.length === 0 ||
+    ipsOf(bound).some((own) => isUnspecified(own) || (ip !== undefined && isSameIP(own, ip)))
+  );
 }
 
 class QueryTracer {
@@ -99,13 +102,14 @@ class QueryTracer {
   }
 
   /** The block with the longest matching zone gets the query. */
-  #blockFor(name: string, { host, port }: Reentry): ServerBlock | undefined {
+  #blockFor(name: string, { ip, port }: Reentry): ServerBlock | undefined {
     let best: { block: ServerBlock; length: number } | undefined;
     for (const block of this.blocks) {
       this.#steps += block.keys.length + block.directives.length;
       for (const key of block.keys) {
-        const matches = key.scheme.startsWith('dns') && key.port === port && covers(key.zone, name);
-        if (matches && key.zone.length > (best?.length ?? 0) && listensOn(block, host))
+        const matches =
+          key.scheme === 'dns' && !key.word.unknown && key.port === port && covers(key.zone, name);
+        if (matches && key.zone.length > (best?.length ?? 0) && listensOn(block, ip))
           best = { block, length: key.zone.length };
       }
     }
@@ -138,7 +142,7 @@ class QueryTracer {
 const isSequential = ({ options }: Directive): boolean =>
   options.some(({ name, args }) => name.text === 'policy' && args[0]?.text === 'sequential');
 
-export const corefileLoop: Rule = (subject, world) => {
+export const corefileLoop: Rule = (subject, world, previous) => {
   const { corefile, workload } = subject;
   if (corefile === undefined) return [];
   const services = servicePorts(subject, world);
@@ -148,6 +152,8 @@ export const corefileLoop: Rule = (subject, world) => {
     corefile.complete &&
     !corefile.blocks.some(({ directives }) => directives.some(isPlugin(...extraPlugins)));
 
+  const wasHidden = hiddenBefore(subject, previous);
+
   const faultsOf = (block: ServerBlock, forwarder: Directive) =>
     forwarder.args.slice(1).flatMap((upstream, index): Fault[] => {
       const reentry = reentryOf(upstream, services);
@@ -155,12 +161,13 @@ export const corefileLoop: Rule = (subject, world) => {
       if (reentry === undefined || zone === undefined) return [];
       const isStandby = index > 0 && isSequential(forwarder);
       // On the node's network, another resolver may hold that loopback address.
-      const mayBeTheNode = reentry.host !== undefined && workload?.deployment.pod.hostNetwork === true;
+      const mayBeTheNode = reentry.ip !== undefined && workload?.deployment.pod.hostNetwork === true;
       const fault = corefileFault(corefile, upstream, {
         rule: 'corefile-loop',
         identity: `${forwarder.name.text} ${upstream.text}`,
         message: `${forwarder.name.text} sends names in ${quoted(zone)} unchanged to ${printable(upstream.text)}, which is ${reentry.what}, so they loop. Forward to a resolver outside the cluster, or rewrite the name first.`,
         onlyWarns: !isCertain || isStandby || mayBeTheNode,
+        wasHidden: wasHidden(upstream),
       });
       return [fault];
     });

@@ -1,7 +1,8 @@
 // A probe that nothing answers keeps every new pod unready, or has it killed.
+import { isLoopback } from '../../corefile/go/net.js';
 import type { Fault } from '../finding.js';
 import { portNumber, type Probe } from '../objects/pod-template.js';
-import { isLoopback, parseAddress } from '../pod/address.js';
+import { parseAddress } from '../pod/address.js';
 import { isPlugin, isUnreadable, type LoadedCorefile, locate } from '../pod/corefile.js';
 import { deploymentName } from '../subjects/deployment.js';
 import type { Rule, Workload, World } from '../subjects/subject.js';
@@ -33,12 +34,16 @@ function listenersOf({ blocks }: LoadedCorefile): Listener[] {
     ...directives.flatMap(({ name, args: [given] }) => {
       const plugin = HTTP_PLUGINS.get(name.text);
       if (plugin === undefined) return [];
-      const { host, port } = parseAddress(given?.text ?? plugin.address);
+      const { host, ip, port } = parseAddress(given?.text ?? plugin.address);
       const answers = (path: string) =>
         path === plugin.path || (plugin.path.endsWith('/') && path.startsWith(plugin.path));
       // An unknown host does not hide a port that is written after it.
       const isPortKnown = !given?.unknown || /:\d+$/.test(given.text);
-      return { port: isPortKnown ? port : undefined, isLocalOnly: isLoopback(host), answers };
+      return {
+        port: isPortKnown ? port : undefined,
+        isLocalOnly: ip ? isLoopback(ip) : host === 'localhost',
+        answers,
+      };
     }),
   ]);
 }

@@ -1,0 +1,44 @@
+import { Guard } from '../../src/admission/guard.js';
+import { respond } from '../../src/admission/response.js';
+import { decodeReview } from '../../src/admission/review.js';
+import { stepsOf } from '../../src/policy/objects/fields.js';
+import { settingsOf, viewOf } from './engine.js';
+
+/** A Guard on a cluster that the test can change, and whose reads it can count. */
+export function admission({ policy, kubernetes, live } = {}) {
+  const settings = settingsOf(policy);
+  const cluster = {
+    view: viewOf(kubernetes, live),
+    fresh: undefined,
+    failure: undefined,
+    permission: 'refused',
+    reads: [],
+    snapshot: () => cluster.view,
+    async readFresh(read) {
+      cluster.reads.push(read);
+      return { view: cluster.fresh ?? cluster.view, failure: cluster.failure };
+    },
+    mayBreakGlass: async () => cluster.permission,
+  };
+  const guard = new Guard(settings, cluster);
+  const call = (webhook) => async (body) => {
+    const review = decodeReview(JSON.parse(JSON.stringify(body)));
+    return respond(review, await guard[webhook](review, 1000), settings).response;
+  };
+  return { cluster, validate: call('validate'), mutate: call('mutate') };
+}
+
+export const patchOf = ({ patch }) =>
+  patch === undefined ? [] : JSON.parse(Buffer.from(patch, 'base64').toString());
+
+/** Throws on a missing parent, as the API server would reject the write. */
+export function applyPatch(object, response) {
+  const copy = JSON.parse(JSON.stringify(object));
+  for (const { op, path, value } of patchOf(response)) {
+    const steps = stepsOf(path);
+    const parent = steps.slice(0, -1).reduce((node, step) => node[step], copy);
+    if (op === 'remove') delete parent[steps.at(-1)];
+    else parent[steps.at(-1)] = value;
+  }
+  return copy;
+}

@@ -1,0 +1,102 @@
+import { describe, expect, it } from 'vitest';
+import { corednsConfigMap } from '../../../scripts/lab/objects.js';
+import { LiveCluster } from '../../../src/cluster/live-cluster.js';
+import { REMEMBER_DELETED_MS } from '../../../src/cluster/snapshot.js';
+import { decoded, deployment, named, settingsOf } from '../../support/engine.js';
+import { fakeApi } from '../../support/fake-api.js';
+
+const DEPLOYMENTS = '/apis/apps/v1/namespaces/kube-system/deployments';
+const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
+const at = (resourceVersion, object) => ({ ...object, metadata: { ...object.metadata, resourceVersion } });
+
+function cluster(routes = {}) {
+  const clock = { now: 0 };
+  const api = fakeApi({
+    '/version': { gitVersion: 'v1.32.3' },
+    [DEPLOYMENTS]: { items: [at('1', deployment('1.11.3'))] },
+    [`${CONFIG_MAPS}/coredns`]: at('1', corednsConfigMap('one')),
+    ...routes,
+  });
+  const live = new LiveCluster({ api, settings: settingsOf(), now: () => clock.now });
+  const corefile = () =>
+    live.snapshot().objects.get('ConfigMap', 'kube-system', 'coredns')?.files.get('Corefile');
+  return { api, live, clock, corefile, poll: () => live.poll(1000) };
+}
+
+describe('LiveCluster', () => {
+  it('has no snapshot until the version is known', async () => {
+    const { api, poll } = cluster({ '/version': 500 });
+    expect(await poll()).toEqual({ view: undefined, failure: '/version answered 500' });
+    api.routes['/version'] = { gitVersion: 'v1.32.3' };
+    expect((await poll()).view.objects.all()).toHaveLength(2);
+  });
+
+  it('takes the emulated minor', async () => {
+    const { view } = await cluster({ '/version': { gitVersion: 'v1.34.3', emulationMinor: '33' } }).poll();
+    expect(view.kubernetes.minor).toBe(33);
+  });
+
+  it('keeps one snapshot while nothing changes', async () => {
+    const { poll } = cluster();
+    expect((await poll()).view).toBe((await poll()).view);
+  });
+
+  it('keeps what it knew through a failed read, and lets its age grow', async () => {
+    const { api, live, clock, poll, corefile } = cluster();
+    await poll();
+    api.routes[`${CONFIG_MAPS}/coredns`] = 429;
+    clock.now = 90_000;
+    expect((await poll()).failure).toContain('429');
+    expect([corefile(), live.ageSeconds]).toEqual(['one', 90]);
+  });
+
+  it('does not let a slow read undo a later one', async () => {
+    const { api, poll, corefile } = cluster();
+    await poll();
+    let release;
+    api.routes[`${CONFIG_MAPS}/coredns`] = () => new Promise((resolve) => (release = resolve));
+    const slow = poll();
+    api.routes[`${CONFIG_MAPS}/coredns`] = at('3', corednsConfigMap('three'));
+    await poll();
+    release(at('2', corednsConfigMap('two')));
+    await slow;
+    expect(corefile()).toBe('three');
+  });
+
+  it('remembers a deleted object for ten minutes', async () => {
+    const { api, clock, poll } = cluster();
+    await poll();
+    api.routes[DEPLOYMENTS] = { items: [] };
+    expect((await poll()).view.deleted.all()).toHaveLength(1);
+    clock.now = REMEMBER_DELETED_MS + 1;
+    expect((await poll()).view.deleted.all()).toEqual([]);
+  });
+
+  it('reads the targets by name where it may not list', async () => {
+    const { view, failure } = await cluster({
+      [DEPLOYMENTS]: 403,
+      [`${DEPLOYMENTS}/coredns`]: deployment('1.11.3'),
+    }).poll();
+    expect([view.objects.ofKind('Deployment').length, failure]).toEqual([1, undefined]);
+  });
+
+  it('reads what a written Deployment mounts, and marks what it may not', async () => {
+    const { live } = cluster({
+      [`${CONFIG_MAPS}/open`]: named('open', corednsConfigMap()),
+      [`${CONFIG_MAPS}/closed`]: 403,
+    });
+    const write = deployment(
+      '1.11.3',
+      ({ pod }) => (pod.volumes = ['open', 'closed'].map((name) => ({ name, configMap: { name } }))),
+    );
+    const { view, failure } = await live.readFresh({ deadlineMs: 1000, deployments: [decoded(write)] });
+    expect(view.objects.get('ConfigMap', 'kube-system', 'open')).toBeDefined();
+    expect([[...view.unread.keys()], failure]).toEqual([['ConfigMap/kube-system/closed'], undefined]);
+  });
+
+  it('follows the names of the distribution that the version marks', async () => {
+    const { api, poll } = cluster({ '/version': { gitVersion: 'v1.32.3+rke2r1' } });
+    await poll();
+    expect(api.calls.map(({ path }) => path)).toContain(`${CONFIG_MAPS}/rke2-coredns-rke2-coredns`);
+  });
+});
