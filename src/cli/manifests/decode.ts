@@ -31,7 +31,7 @@ export function decodeGuarded(manifest: Manifest): DecodedManifest {
   throw new InputError(`${place}: in ${printable(objectKey(manifest.id))}, ${fault}${fix}`);
 }
 
-function decodeIfPossible(manifest: Manifest): DecodedManifest[] {
+export function decodeIfPossible(manifest: Manifest): DecodedManifest[] {
   const decoded = decode(manifest);
   return decoded.ok ? [{ manifest, object: decoded.object }] : [];
 }

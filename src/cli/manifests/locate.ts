@@ -7,7 +7,7 @@ import type { Tree, ValueNode } from './tree.js';
 
 export interface Location {
   readonly line: number;
-  /** What to show for it: the file's line, or the embedded text's where the two differ. */
+  /** What to show for it: the file's line, or the part of a value that is meant. */
   readonly excerpt: string;
 }
 
@@ -17,6 +17,9 @@ export interface Reached {
   /** The offset of the last key or list item on the way. */
   readonly offset: number;
 }
+
+// A longer line is a whole object in JSON, and its start would not show the field.
+const MAX_EXCERPT_LENGTH = 200;
 
 function childOf(tree: Tree, parent: ValueNode, step: string): Reached | undefined {
   const item: ParsedNode | undefined = isSeq(parent) ? parent.items[Number(step)] : undefined;
@@ -78,7 +81,9 @@ function locateInScalar(source: Source, scalar: Scalar.Parsed, wanted: number): 
 export function locate(manifest: Manifest, pointer: string, innerLine?: number): Location {
   const { source } = manifest;
   const { node, offset } = nodeAt(manifest, pointer);
-  if (!isScalar(node)) return wholeLine(source, source.lineAt(offset));
-  if (innerLine !== undefined && innerLine > 0) return locateInScalar(source, node, innerLine);
-  return wholeLine(source, source.lineAt(node.range[0]));
+  const isText = isScalar(node);
+  if (isText && innerLine !== undefined && innerLine > 0) return locateInScalar(source, node, innerLine);
+  const location = wholeLine(source, source.lineAt(isText ? node.range[0] : offset));
+  const isMinified = isText && location.excerpt.length > MAX_EXCERPT_LENGTH;
+  return isMinified ? { ...location, excerpt: node.source } : location;
 }

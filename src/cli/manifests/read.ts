@@ -1,6 +1,7 @@
 import type { Settings } from '../../policy/settings/schema.js';
-import { printable } from '../../policy/text.js';
+import { listOf, printable } from '../../policy/text.js';
 import { InputError } from '../exit.js';
+import { STANDARD_INPUT } from '../read-text.js';
 import { FileFinder, type InputFile, isCorefileName, isManifestName, readSource } from './files.js';
 import { type Manifest, parseManifests } from './manifest.js';
 import { concernsCoredns, isInChartTemplates, looksLikeCorefile, looksLikeTemplate } from './sniff.js';
@@ -11,9 +12,11 @@ export interface Input {
   readonly corefiles: readonly Source[];
   /** Objects of every kind, those that are not kept in `manifests` included. */
   readonly objectCount: number;
-  /** One sentence for each file that was passed over. */
+  /** Sentences about the files that were passed over. */
   readonly skipped: readonly string[];
 }
+
+const MAX_LISTED = 5;
 
 const NOTHING: Input = { manifests: [], corefiles: [], objectCount: 0, skipped: [] };
 const UNRENDERED =
@@ -25,10 +28,7 @@ function readManifestsIn(source: Source, isNamed: boolean, settings: Settings): 
   const file = printable(source.file);
   if (!isNamed && isInChartTemplates(source)) return skipping(`${file}: ${UNRENDERED}`);
   try {
-    const parsed = parseManifests(source, settings);
-    return parsed.objectCount > 0
-      ? { ...NOTHING, ...parsed }
-      : skipping(`${file}: it holds no Kubernetes object.`);
+    return { ...NOTHING, ...parseManifests(source, settings) };
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const line = source.lineAt(error.offset);
@@ -51,11 +51,28 @@ async function readFile({ path, isNamed }: InputFile, settings: Settings): Promi
   return isCorefile ? { ...NOTHING, corefiles: [source] } : readManifestsIn(source, isNamed, settings);
 }
 
+/** A repository has many of these, so they share one sentence. */
+function withoutObjects(paths: readonly string[]): Input {
+  if (paths.length === 0) return NOTHING;
+  const names = paths.slice(0, MAX_LISTED).map((path) => printable(path));
+  const more = paths.length > MAX_LISTED ? [`${paths.length - MAX_LISTED} more`] : [];
+  return skipping(`for holding no Kubernetes object: ${listOf([...names, ...more], 'and')}.`);
+}
+
+const isEmpty = ({ objectCount, corefiles, skipped }: Input): boolean =>
+  objectCount + corefiles.length + skipped.length === 0;
+
 /** Reads files, folders and standard input (`-`). Throws `InputError`. */
 export async function readInput(paths: readonly string[], settings: Settings): Promise<Input> {
   const { files, skipped } = new FileFinder(paths);
   const parts = skipped.map((reason) => skipping(`a path: ${reason}`));
-  for (const file of files) parts.push(await readFile(file, settings));
+  const empty: string[] = [];
+  for (const file of files) {
+    const part = await readFile(file, settings);
+    if (!isEmpty(part)) parts.push(part);
+    else if (file.path !== STANDARD_INPUT) empty.push(file.path);
+  }
+  parts.push(withoutObjects(empty));
   return {
     manifests: parts.flatMap(({ manifests }) => manifests),
     corefiles: parts.flatMap(({ corefiles }) => corefiles),

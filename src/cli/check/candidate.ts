@@ -1,0 +1,68 @@
+import type { ClusterView, Write } from '../../policy/change.js';
+import type { Place } from '../../policy/finding.js';
+import { pointerTo } from '../../policy/objects/fields.js';
+import type { ConfigMap, KubeObject } from '../../policy/objects/types.js';
+import { COREFILE_KEY } from '../../policy/pod/corefile.js';
+import type { Scope } from '../../policy/scope.js';
+import type { DecodedManifest } from '../manifests/decode.js';
+import { locate, type Location, nodeAt, wholeLine } from '../manifests/locate.js';
+import type { Source } from '../manifests/source.js';
+
+/** A write that the input proposes, with the way back to its file. */
+export interface Candidate {
+  readonly file: string;
+  readonly write: Write;
+  readonly locate: (place: Pick<Place, 'path' | 'line'>) => Location;
+}
+
+/** A dump may name kubeadm as the Corefile's manager, but it is not kubeadm that will apply the file. */
+const withoutManagers = (object: KubeObject): KubeObject => ({
+  ...object,
+  metadata: { ...object.metadata, managedFields: [] },
+});
+
+export function manifestCandidate({ manifest, object }: DecodedManifest): Candidate {
+  return {
+    file: manifest.source.file,
+    write: { object: withoutManagers(object), origin: 'manifest' },
+    locate({ path, line }) {
+      // The engine sees binaryData as part of data.
+      const binary = path.replace(/^\/data\//, '/binaryData/');
+      const isBinary = binary !== path && nodeAt(manifest, binary).node !== undefined;
+      return isBinary ? locate(manifest, binary) : locate(manifest, path, line);
+    },
+  };
+}
+
+/** A bare Corefile stands for the first target's ConfigMap, whose other keys stay as they are. */
+export function corefileCandidate(
+  source: Source,
+  { targets: [target] }: Scope,
+  cluster: ClusterView,
+): Candidate {
+  if (target === undefined) throw new Error('the scope has no target');
+  const { namespace, name } = target;
+  const live = cluster.objects.get('ConfigMap', namespace, name);
+  const object: ConfigMap = {
+    kind: 'ConfigMap',
+    namespace,
+    name,
+    metadata: {
+      annotations: new Map(),
+      managedFields: [],
+      ownerReferences: [],
+      uid: undefined,
+      resourceVersion: undefined,
+      generation: undefined,
+    },
+    files: new Map(live?.files).set(COREFILE_KEY, source.text),
+  };
+  return {
+    file: source.file,
+    write: { object, origin: 'corefile' },
+    locate: ({ path, line }) =>
+      path === pointerTo('data', COREFILE_KEY) && line !== undefined && line > 0
+        ? wholeLine(source, line)
+        : { line: 1, excerpt: '' },
+  };
+}

@@ -1,0 +1,62 @@
+// Whether the input needs a cluster at all, and what to ask of it.
+import { DISTRIBUTIONS } from '../../catalog/distributions.js';
+import { NEWEST_MINOR } from '../../catalog/kubeadm.js';
+import type { ClusterView } from '../../policy/change.js';
+import type { Deployment } from '../../policy/objects/types.js';
+import { isKubeadmConfig, readKubeadmConfig } from '../../policy/resolver/kubeadm-config.js';
+import type { KubernetesVersion } from '../../policy/resolver/kubernetes-version.js';
+import { Scope } from '../../policy/scope.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { offlineView } from '../environment.js';
+import { clusterView, type LiveOptions, viewOfFile } from '../manifests/cluster-view.js';
+import { claimsToServeDns, decodeGuarded, decodeIfPossible } from '../manifests/decode.js';
+import type { Input } from '../manifests/read.js';
+
+export interface ClusterOptions extends LiveOptions {
+  readonly corednsVersion?: string;
+}
+
+/** Under `distribution: auto`, the names to guard are only known once the cluster's version is. */
+function possibleScopes(settings: Settings): Scope[] {
+  const distributions =
+    settings.distribution === 'auto'
+      ? Object.values(DISTRIBUTIONS).filter(({ name, marker }) => name === 'kubeadm' || marker !== undefined)
+      : [DISTRIBUTIONS[settings.distribution]];
+  return distributions.map((distribution) => new Scope(settings, distribution));
+}
+
+function dnsDeployments({ manifests }: Input, scopes: readonly Scope[]): Deployment[] {
+  return manifests
+    .filter((manifest) => scopes.some((scope) => claimsToServeDns(manifest, scope)))
+    .flatMap(decodeIfPossible)
+    .map(({ object }) => object)
+    .filter((object) => object.kind === 'Deployment')
+    .filter((deployment) => scopes.some((scope) => scope.roleOf(deployment) !== undefined));
+}
+
+const hasCorefiles = ({ manifests, corefiles }: Input, scopes: readonly Scope[]): boolean =>
+  corefiles.length > 0 ||
+  manifests.some(({ id }) => id.kind === 'ConfigMap' && scopes.some((scope) => scope.mayGuard(id)));
+
+/** Of what can be judged without a cluster, only kubeadm-config depends on this, and it names its own. */
+function standInVersion({ manifests }: Input): KubernetesVersion {
+  const manifest = manifests.find(({ id }) => isKubeadmConfig(id));
+  const object = manifest && decodeGuarded(manifest).object;
+  const own = object?.kind === 'ConfigMap' ? readKubeadmConfig(object)?.kubernetes : undefined;
+  return own ?? { minor: NEWEST_MINOR, patch: Infinity, text: `v1.${NEWEST_MINOR}` };
+}
+
+export async function clusterFor(
+  input: Input,
+  options: ClusterOptions,
+  settings: Settings,
+): Promise<ClusterView> {
+  const { kubeconfig, context, kubernetesVersion, corednsVersion, live } = options;
+  const scopes = possibleScopes(settings);
+  const deployments = dnsDeployments(input, scopes);
+  const isNamed = (kubeconfig ?? context ?? kubernetesVersion) !== undefined;
+  const isNeeded = deployments.length > 0 || (corednsVersion === undefined && hasCorefiles(input, scopes));
+  if (isNamed || isNeeded) return clusterView(options, settings, { deployments });
+  const kubernetes = standInVersion(input);
+  return live === undefined ? offlineView(kubernetes) : viewOfFile(live, kubernetes, settings);
+}

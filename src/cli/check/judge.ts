@@ -1,0 +1,78 @@
+import type { ClusterView } from '../../policy/change.js';
+import { fillDefaults } from '../../policy/defaulting/fill.js';
+import { evaluate, isDenial } from '../../policy/evaluate.js';
+import { ObjectStore } from '../../policy/objects/store.js';
+import { isControlPlane, objectKey } from '../../policy/objects/types.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { printable } from '../../policy/text.js';
+import type { Candidate } from './candidate.js';
+import { groupsOf } from './groups.js';
+import type { LocatedDefault, LocatedFinding, Result } from './report.js';
+
+export interface Bench {
+  readonly settings: Settings;
+  readonly cluster: ClusterView;
+  readonly corednsVersion: string | undefined;
+}
+
+/** Keyed, since an object that is in several groups is found at fault in each. */
+interface Tally {
+  readonly findings: Map<string, LocatedFinding>;
+  readonly defaults: Map<string, LocatedDefault>;
+}
+
+function judgeGroup(group: readonly Candidate[], bench: Bench, tallies: ReadonlyMap<Candidate, Tally>): void {
+  const { settings, cluster, corednsVersion } = bench;
+  const members = new Map(group.map((candidate) => [objectKey(candidate.write.object), candidate]));
+  const writes = group.map(({ write }) => write);
+  const { change, defaults } = fillDefaults({ writes, cluster, corednsVersion }, settings);
+
+  for (const { value, ...field } of defaults) {
+    const candidate = members.get(objectKey(field.object));
+    if (candidate === undefined || value === undefined) continue;
+    tallies
+      .get(candidate)
+      ?.defaults.set(`${field.path} ${value}`, { ...field, value, ...candidate.locate(field) });
+  }
+  for (const finding of evaluate(change, settings)) {
+    const { rule, severity, message, place } = finding;
+    const candidate = members.get(objectKey(place.object));
+    if (candidate === undefined) throw new Error(`${rule} found a fault outside the written objects`);
+    tallies
+      .get(candidate)
+      ?.findings.set(`${rule} ${severity} ${message}`, { ...finding, ...candidate.locate(place) });
+  }
+}
+
+/** A control plane is a cluster of its own, and a bare Corefile is not applied with any manifest. */
+const standsAlone = ({ write }: Candidate): boolean =>
+  write.origin === 'corefile' || isControlPlane(write.object);
+
+function benchFor({ write: { object } }: Candidate, bench: Bench): Bench {
+  if (!isControlPlane(object)) return bench;
+  const live = bench.cluster.objects.find(object);
+  return { ...bench, cluster: { ...bench.cluster, objects: new ObjectStore(live && [live]) } };
+}
+
+/** One result for each candidate, with the severities of enforce mode. `context` is applied but not judged. */
+export function judge(
+  candidates: readonly Candidate[],
+  context: readonly Candidate[],
+  bench: Bench,
+): Result[] {
+  const tallies = new Map<Candidate, Tally>(
+    candidates.map((candidate) => [candidate, { findings: new Map(), defaults: new Map() }]),
+  );
+  const together = candidates.filter((candidate) => !standsAlone(candidate));
+  for (const group of groupsOf([...together, ...context])) judgeGroup(group, bench, tallies);
+  for (const lone of candidates.filter(standsAlone)) judgeGroup([lone], benchFor(lone, bench), tallies);
+
+  return [...tallies].map(([{ file, write }, { findings, defaults }]) => ({
+    file,
+    object: printable(objectKey(write.object)),
+    findings: [...findings.values()].sort(
+      (a, b) => Number(isDenial(b)) - Number(isDenial(a)) || a.line - b.line,
+    ),
+    defaults: [...defaults.values()],
+  }));
+}

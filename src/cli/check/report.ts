@@ -1,0 +1,38 @@
+import { isDenial } from '../../policy/evaluate.js';
+import type { Default, Finding } from '../../policy/finding.js';
+import { printable } from '../../policy/text.js';
+import type { Location } from '../manifests/locate.js';
+import { STANDARD_INPUT } from '../read-text.js';
+
+export type LocatedFinding = Finding & Location;
+export type LocatedDefault = Default & Location & { readonly value: string };
+
+/** One copy of an object, or one bare Corefile, and what was found in it. */
+export interface Result {
+  /** As the user gave it. */
+  readonly file: string;
+  /** Such as `Deployment/kube-system/coredns`, and printable. */
+  readonly object: string;
+  /** With the policy's mode applied to their severity. */
+  readonly findings: readonly LocatedFinding[];
+  readonly defaults: readonly LocatedDefault[];
+}
+
+export interface Report {
+  readonly results: readonly Result[];
+  /** Printable sentences about what was not checked, or not enforced. */
+  readonly notices: readonly string[];
+}
+
+const MAX_PATH_LENGTH = 4096;
+
+export const isAllowed = ({ results }: Report): boolean =>
+  !results.some(({ findings }) => findings.some(isDenial));
+
+export const fileLabel = (file: string): string =>
+  file === STANDARD_INPUT ? '<stdin>' : printable(file, MAX_PATH_LENGTH);
+
+export const defaultText = ({ note, path, value }: LocatedDefault): string =>
+  note ?? `Set ${printable(path)} to ${printable(value)}.`;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

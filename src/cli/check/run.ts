@@ -1,0 +1,62 @@
+import { parseVersionTag } from '../../image/tag.js';
+import { isDenial } from '../../policy/evaluate.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { quoted } from '../../policy/text.js';
+import { loadSettings } from '../environment.js';
+import { InputError } from '../exit.js';
+import { scopeFor } from '../manifests/cluster-view.js';
+import { readInput } from '../manifests/read.js';
+import { STANDARD_INPUT } from '../read-text.js';
+import { clusterFor, type ClusterOptions } from './cluster.js';
+import { judge } from './judge.js';
+import { omissions } from './notices.js';
+import { counted, type Report } from './report.js';
+import { select } from './select.js';
+
+export type RunOptions = ClusterOptions;
+
+function corednsVersionOf({ corednsVersion }: RunOptions): string | undefined {
+  if (corednsVersion === undefined) return undefined;
+  const tag = parseVersionTag(corednsVersion);
+  if (tag) return tag.version;
+  throw new InputError(
+    `--coredns-version ${quoted(corednsVersion)} is not a CoreDNS version. Write all three numbers, like 1.11.3 or v1.11.4-eksbuild.2.`,
+  );
+}
+
+function refuseSharedInput(paths: readonly string[], { policy, live }: RunOptions): void {
+  const readers = [paths.includes(STANDARD_INPUT), policy === STANDARD_INPUT, live === STANDARD_INPUT];
+  if (readers.filter(Boolean).length > 1)
+    throw new InputError(
+      'standard input can be read only once. Give - to one argument, and files to the others.',
+    );
+}
+
+/** As in the webhook, only enforce mode denies. */
+function inMode({ results, notices }: Report, { mode }: Settings): Report {
+  const denials = results.flatMap(({ findings }) => findings.filter(isDenial)).length;
+  if (mode === 'enforce' || denials === 0) return { results, notices };
+  return {
+    results: results.map((result) => ({
+      ...result,
+      findings: result.findings.map((finding) => ({ ...finding, severity: 'warn' })),
+    })),
+    notices: [
+      ...notices,
+      `The policy's mode is ${mode}. In enforce mode, ${counted(denials, 'finding')} would deny.`,
+    ],
+  };
+}
+
+/** Throws `InputError`. */
+export async function checkPaths(paths: readonly string[], options: RunOptions): Promise<Report> {
+  refuseSharedInput(paths, options);
+  const corednsVersion = corednsVersionOf(options);
+  const settings = loadSettings(options);
+  const input = await readInput(paths, settings);
+  const cluster = await clusterFor(input, options, settings);
+  const scope = scopeFor(settings, cluster.kubernetes);
+  const selection = select(input, scope, cluster, settings);
+  const results = judge(selection.candidates, selection.context, { settings, cluster, corednsVersion });
+  return inMode({ results, notices: omissions(input, selection, scope, settings) }, settings);
+}

@@ -1,0 +1,55 @@
+import type { ClusterView } from '../../policy/change.js';
+import { resolveTenant } from '../../policy/control-planes/tenant.js';
+import {
+  type Deployment,
+  isControlPlane,
+  type KubeObject,
+  type Service,
+} from '../../policy/objects/types.js';
+import type { Scope } from '../../policy/scope.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { type DecodedManifest, decodeRelevant } from '../manifests/decode.js';
+import type { Input } from '../manifests/read.js';
+import { type Candidate, corefileCandidate, manifestCandidate } from './candidate.js';
+
+export interface Selection {
+  readonly candidates: readonly Candidate[];
+  /** Services, which a Corefile must not forward to. */
+  readonly context: readonly Candidate[];
+  /** Control planes whose Kubernetes version cannot be read. */
+  readonly versionless: readonly DecodedManifest[];
+}
+
+function isJudged(object: KubeObject, scope: Scope, { objects }: ClusterView): boolean {
+  if (object.kind !== 'Deployment') return object.kind === 'ConfigMap' || isControlPlane(object);
+  return scope.roleOf(object, objects.get('Deployment', object.namespace, object.name)) !== undefined;
+}
+
+/** An application's Services have no namespace either, and would be carried into every group. */
+function mayReach(deployments: readonly Deployment[], scope: Scope): (service: Service) => boolean {
+  const labels = new Set(deployments.flatMap(({ pod }) => [...pod.labels].map(String)));
+  return ({ name, selector }) =>
+    name === scope.distribution.service ||
+    (selector.size > 0 && [...selector].every((label) => labels.has(String(label))));
+}
+
+/** What in the input is to be judged. */
+export function select(input: Input, scope: Scope, cluster: ClusterView, settings: Settings): Selection {
+  const live = cluster.objects.ofKind('Deployment');
+  const relevant = decodeRelevant(input.manifests, scope, live);
+  const hasNoVersion = ({ object }: DecodedManifest) =>
+    isControlPlane(object) && object.managesCoredns && resolveTenant(object, settings) === undefined;
+  const judged = relevant.filter((each) => isJudged(each.object, scope, cluster) && !hasNoVersion(each));
+  const written = judged.map(({ object }) => object).filter((object) => object.kind === 'Deployment');
+  const reachesDns = mayReach([...live, ...written], scope);
+  return {
+    candidates: [
+      ...judged.map(manifestCandidate),
+      ...input.corefiles.map((source) => corefileCandidate(source, scope, cluster)),
+    ],
+    context: relevant
+      .filter(({ object }) => object.kind === 'Service' && reachesDns(object))
+      .map(manifestCandidate),
+    versionless: relevant.filter(hasNoVersion),
+  };
+}
