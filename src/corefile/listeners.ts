@@ -5,7 +5,8 @@ import { MAX_LISTENERS } from './limits.js';
 import type { ParsedBlock } from './parser.js';
 import type { Release } from './release.js';
 import type { Directive, ServerKey } from './types.js';
-import { quote } from './wording.js';
+import { trimmed } from './trimmed.js';
+import { quote, shorten } from './wording.js';
 import { parseZone, zoneNames } from './zones.js';
 
 export interface Server {
@@ -22,10 +23,10 @@ interface Key extends ServerKey {
 interface Claim {
   readonly key: Key;
   readonly block: ParsedBlock;
+  readonly addresses: readonly string[];
 }
 
-const EVERY_ADDRESS = '';
-const UNBOUND = [EVERY_ADDRESS];
+const UNBOUND = ['every address'];
 
 function uses(server: Server, plugin: string): boolean {
   return server.directives.some(({ name }) => name.text === plugin);
@@ -39,9 +40,7 @@ function addressesOf({ args, options }: Directive): string[] {
   const without = new Set(excepted.map(({ text }) => text));
   return args
     .map(({ text }) => text)
-    .filter((text) =>
-      without.size === 0 ? text !== EVERY_ADDRESS : parseIP(text) !== undefined && !without.has(text),
-    );
+    .filter((text) => without.size === 0 || (parseIP(text) !== undefined && !without.has(text)));
 }
 
 function boundAddresses(server: Server): readonly string[] {
@@ -61,8 +60,10 @@ class Listeners {
   readonly #release: Release;
   readonly #sink: Sink;
   readonly #defaultPort: number;
-  /** By key, then by address. */
-  readonly #claims = new Map<string, Map<string, Claim>>();
+  /** The first claim on each key. One on every address is also the only one. */
+  readonly #firstClaims = new Map<string, Claim>();
+  /** By key and address. */
+  readonly #boundClaims = new Map<string, Claim>();
   #room = MAX_LISTENERS;
 
   constructor(release: Release, sink: Sink, defaultPort: number) {
@@ -82,10 +83,10 @@ class Listeners {
     for (const word of server.block.keys) {
       for (const key of this.#read(word, Math.max(addresses.length, 1))) {
         keys.push(key);
-        if (word.unknown !== true) this.#claim({ key, block: server.block }, addresses, hasView);
+        if (word.unknown !== true) this.#claim({ key, block: server.block, addresses }, hasView);
       }
     }
-    return keys;
+    return trimmed(keys);
   }
 
   #read(word: Token, addresses: number): Key[] {
@@ -142,18 +143,27 @@ class Listeners {
   }
 
   /** A block with a view takes no address, but must not clash with one that is taken. */
-  #claim(claim: Claim, addresses: readonly string[], hasView: boolean): void {
-    const taken = this.#claims.get(claim.key.id) ?? new Map<string, Claim>();
-    this.#claims.set(claim.key.id, taken);
-    for (const address of addresses) {
-      const same = taken.get(address);
-      const overlapping = address === EVERY_ADDRESS ? taken.values().next().value : taken.get(EVERY_ADDRESS);
-      const rival = same ?? overlapping;
-      if (rival === undefined && !hasView) taken.set(address, claim);
-      if (rival === undefined || (hasView && same !== undefined && this.#release.atLeast('1.14.3'))) continue;
-      this.#reportClash(claim, rival, hasView);
-      return;
+  #claim(claim: Claim, hasView: boolean): void {
+    const { key, addresses } = claim;
+    const first = this.#firstClaims.get(key.id);
+    if (addresses.length === 0) return;
+    if (first === undefined && !hasView) this.#firstClaims.set(key.id, claim);
+    const overlaps = first !== undefined && (first.addresses === UNBOUND) !== (addresses === UNBOUND);
+    const same = addresses === UNBOUND ? first : this.#claimAddresses(claim, hasView);
+    if (overlaps) this.#reportClash(claim, first, hasView);
+    else if (same !== undefined && !(hasView && this.#release.atLeast('1.14.3')))
+      this.#reportClash(claim, same, hasView);
+  }
+
+  /** Returns the claim that already holds one of the addresses. */
+  #claimAddresses(claim: Claim, hasView: boolean): Claim | undefined {
+    for (const address of claim.addresses) {
+      const id = `${claim.key.id} ${shorten(address)}`;
+      const holder = this.#boundClaims.get(id);
+      if (holder !== undefined) return holder;
+      if (!hasView) this.#boundClaims.set(id, claim);
     }
+    return undefined;
   }
 
   #reportClash({ key, block }: Claim, rival: Claim, hasView: boolean): void {

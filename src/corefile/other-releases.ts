@@ -14,14 +14,17 @@ export interface Check<T = unknown> {
 interface Outcome {
   readonly rejected: Set<Token>;
   readonly ignored: Set<Token>;
+  /** The first tokens of lines with a fault that the image's release does not find. */
+  readonly otherwiseFaulty: Set<Token>;
 }
 
-function outcomeOn(release: Release, check: Check): Outcome {
-  const outcome = { rejected: new Set<Token>(), ignored: new Set<Token>() };
-  check.run(release, (finding) => {
-    if (finding.level !== 'fault' && finding.ignored !== true) return;
-    const tokens = finding.level === 'fault' ? outcome.rejected : outcome.ignored;
-    for (const token of finding.covers ?? [finding.at]) tokens.add(token);
+function outcomeOn(release: Release, check: Check, known: ReadonlySet<Token>): Outcome {
+  const outcome: Outcome = { rejected: new Set(), ignored: new Set(), otherwiseFaulty: new Set() };
+  check.run(release, ({ level, ignored, at, head = at, covers = [at] }) => {
+    if (level !== 'fault' && ignored !== true) return;
+    const tokens = level === 'fault' ? outcome.rejected : outcome.ignored;
+    for (const token of covers) tokens.add(token);
+    if (level === 'fault' && !known.has(at)) outcome.otherwiseFaulty.add(head);
   });
   return outcome;
 }
@@ -33,12 +36,15 @@ function touches(fault: Finding, tokens: Set<Token>): boolean {
 }
 
 /**
- * A release that merely ignores a line is no reason to upgrade, and does not make a bad value on it
- * a good one. It counts only for a whole line that an upgrade turns from ignored into an error.
+ * A release that merely ignores a line is no reason to upgrade, and does not make a bad value on it a
+ * good one. It counts only for an unknown option, which an upgrade can turn from ignored into an error.
  */
 function accepts(outcome: Outcome, fault: Finding, direction: 'later' | 'earlier'): boolean {
   if (touches(fault, outcome.rejected)) return false;
-  return !touches(fault, outcome.ignored) || (direction === 'earlier' && fault.at === fault.head);
+  if (direction === 'later') return !touches(fault, outcome.ignored);
+  if (fault.unknownName === true && fault.at === fault.head) return true;
+  // An earlier release may give up on the line, at a keyword that it lacks, before it gets to the fault.
+  return !touches(fault, outcome.ignored) && !outcome.otherwiseFaulty.has(fault.head ?? fault.at);
 }
 
 /** Finds the nearest releases that accept a fault, by running its check on them. */
@@ -53,11 +59,12 @@ export class OtherReleases {
   /** A fault that no release accepts is not in the result. */
   changesFor(faults: readonly Finding[], check: Check): Map<Finding, Change> {
     const changes = new Map<Finding, Change>();
+    const known = new Set(faults.map(({ at }) => at));
     for (const direction of ['later', 'earlier'] as const) {
       let index = direction === 'later' ? this.#index + 1 : this.#index - 1;
       while (index in COREDNS_RELEASES && changes.size < faults.length && this.#affords(check)) {
         const release = new Release(index);
-        const outcome = outcomeOn(release, check);
+        const outcome = outcomeOn(release, check, known);
         const change =
           direction === 'later' ? { since: release.version } : { removedIn: new Release(index + 1).version };
         faults

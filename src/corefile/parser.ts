@@ -4,6 +4,7 @@ import { onSameLine, tokenise, withText, type Token } from './lexer.js';
 import { MAX_EXPANDED_CHARACTERS, MAX_WORDS } from './limits.js';
 import { PLUGINS } from './plugins/index.js';
 import { TokenStream } from './token-stream.js';
+import { trimmed } from './trimmed.js';
 import { quote } from './wording.js';
 
 /** One use of a plugin: its name, its arguments and its block, braces included. */
@@ -23,6 +24,8 @@ export interface ParsedCorefile {
   readonly blocks: readonly ParsedBlock[];
   readonly complete: boolean;
 }
+
+type Ending = 'ends the block' | 'ends the line';
 
 const PLUGIN_NAME = /^[a-z][\w-]*$/i;
 
@@ -105,7 +108,7 @@ class Parser {
         'remove the comma',
       ]);
     }
-    return keys;
+    return trimmed(keys);
   }
 
   #snippet(name: string, key: Token, brace: Token | undefined): void {
@@ -143,24 +146,32 @@ class Parser {
     return false;
   }
 
-  #use(block: ParsedBlock, name: Token): 'ends the block' | 'ends the line' {
-    const stream = this.#stream;
+  #use(block: ParsedBlock, name: Token): Ending {
     const use: [Token, ...Token[]] = [this.#take(name)];
-    block.uses.push(use);
     if (use[0].unknown === true || !isPluginName(use[0].text)) this.#lose(block);
+    const ending = this.#restOfUse(block, use);
+    block.uses.push(trimmed(use));
+    return ending;
+  }
+
+  #restOfUse(block: ParsedBlock, use: [Token, ...Token[]]): Ending {
+    const stream = this.#stream;
+    const [name] = use;
     let depth = name.text === '{' ? 1 : 0;
     for (let next = stream.peek(); next !== undefined; next = stream.peek()) {
       // An opening brace belongs to the plugin even from the next line.
       if (next.text === '{') depth++;
       else if (depth === 0 && stream.atLineStart) break;
-      else if (next.text === '}' && depth-- === 0) return this.#misplacedBrace(block, use[0], next);
+      else if (next.text === '}' && depth-- === 0) return this.#misplacedBrace(block, name, next);
       if (this.#isImportInPlugin(next)) this.#import(block, next);
       else use.push(this.#take(next));
     }
     if (depth === 0) return 'ends the line';
     this.#lose(block);
-    const subject = `the block of ${quote(use[0].text)}`;
-    this.#fault(use[0], `${use[0].text} {`, subject, ['is never closed', this.#closingFix()]);
+    this.#fault(name, `${name.text} {`, `the block of ${quote(name.text)}`, [
+      'is never closed',
+      this.#closingFix(),
+    ]);
     return 'ends the block';
   }
 
@@ -168,7 +179,7 @@ class Parser {
     return next.text === 'import' && this.#stream.atLineStart && this.#context.release.atLeast('1.4.0');
   }
 
-  #misplacedBrace(block: ParsedBlock, name: Token, brace: Token): 'ends the block' | 'ends the line' {
+  #misplacedBrace(block: ParsedBlock, name: Token, brace: Token): Ending {
     this.#stream.take();
     this.#fault(brace, `${name.text} }`, `the } on the line of ${quote(name.text)}`, [
       'closes no block of that plugin',

@@ -38,9 +38,10 @@ function checkOldAnswers(type: string, words: readonly Token[], rule: Line): voi
     return;
   }
   for (let at = 0; at < words.length; at += 4) {
-    const [, field, from, to] = words.slice(at, at + 4);
-    if (field === undefined || from === undefined || to === undefined) return;
-    if (rule.check(oldAnswerField, field)) checkReplacement(from, to, rule);
+    const [keyword, field, from, to] = words.slice(at, at + 4);
+    if (keyword === undefined || field === undefined || from === undefined || to === undefined) return;
+    if (rule.check(answerKeyword, keyword) && rule.check(oldAnswerField, field))
+      checkReplacement(from, to, rule);
   }
 }
 
