@@ -1,6 +1,7 @@
 // The Corefile as the pod sees it.
 import { posix } from 'node:path';
 import { analyseCorefile } from '../../corefile/analyse.js';
+import type { PodView } from '../../corefile/pod-view.js';
 import type { CorefileAnalysis, Directive, Position } from '../../corefile/types.js';
 import type { Place } from '../finding.js';
 import { pointerTo } from '../objects/fields.js';
@@ -37,25 +38,26 @@ export function corefilePath({ files, process }: Pod): string | undefined {
   return files.fileAt(usual) ? usual : mountedCorefilePath(files);
 }
 
+export function podViewOf({ files, process }: Pod): PodView {
+  return {
+    read: (file) => files.read(file),
+    list: (directory) => files.list(directory),
+    env: process.env,
+    workingDirectory: process.workingDirectory,
+    defaultPort: process.defaultPort,
+  };
+}
+
 export function loadCorefile(
   pod: Pod,
   version: string | undefined,
   extraPlugins: readonly string[],
 ): LoadedCorefile | undefined {
-  const { files, process } = pod;
   const path = corefilePath(pod);
-  const source = path === undefined ? undefined : files.fileAt(path);
+  const source = path === undefined ? undefined : pod.files.fileAt(path);
   if (path === undefined || source === undefined) return undefined;
-  const { problems, blocks, complete } = analyseCorefile(
-    { path, text: source.text, version, extraPlugins },
-    {
-      read: (file) => files.read(file),
-      list: (directory) => files.list(directory),
-      env: process.env,
-      workingDirectory: process.workingDirectory,
-      defaultPort: process.defaultPort,
-    },
-  );
+  const request = { path, text: source.text, version, extraPlugins };
+  const { problems, blocks, complete } = analyseCorefile(request, podViewOf(pod));
   return { problems, blocks, complete, pod, path, source };
 }
 

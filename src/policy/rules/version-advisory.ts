@@ -27,7 +27,7 @@ export const knownFaultAdvisory: Rule = ({ coredns }, _world, previous) => {
   );
 };
 
-function whyKubeadmStops(
+export function whyKubeadmStops(
   version: string,
   tag: string | undefined,
   resolution: Resolution,
