@@ -71,7 +71,7 @@ draining a node took the guard down. Anyone can claim a manager's name, so the v
 object != null && oldObject != null && has(object.metadata.managedFields)
 && object.metadata.managedFields.exists(entry, has(entry.manager) && entry.manager == 'kubeadm' && has(entry.time)
   && !(has(oldObject.metadata.managedFields) && oldObject.metadata.managedFields.exists(old,
-    has(old.manager) && old.manager == 'kubeadm' && has(old.time) && old.time == entry.time)))
+    has(old.manager) && old.manager == 'kubeadm' && has(old.time) && old.time >= entry.time)))
 && {{ include "coredns-guard.cel.mayBreakGlass" . }}
 {{- end -}}
 

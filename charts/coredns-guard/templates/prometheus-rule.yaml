@@ -47,7 +47,7 @@ spec:
             summary: coredns-guard takes over a second to answer.
             description: The API server gives up after {{ int .Values.webhook.timeoutSeconds }} s.
         - alert: CorednsGuardSnapshotStale
-          expr: max(coredns_guard_snapshot_age_seconds{ {{- $job -}} }) > {{ max 600 (mul 3 .Values.auditIntervalSeconds) }}
+          expr: max(coredns_guard_snapshot_age_seconds{ {{- $job -}} }) > 600
           for: 5m
           labels: { severity: warning }
           annotations:

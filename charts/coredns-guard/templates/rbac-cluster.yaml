@@ -21,7 +21,7 @@ rules:
   # An Event goes beside its control-plane object, in any namespace.
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   {{- end }}
 ---
 {{ include "coredns-guard.binding" (list . $fullname "") }}

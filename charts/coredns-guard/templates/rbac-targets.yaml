@@ -23,7 +23,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   {{- if $isTarget }}
   # Any Deployment may carry the DNS Service's label, so these cannot be limited by name.
   - apiGroups: [apps]

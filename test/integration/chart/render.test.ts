@@ -108,11 +108,11 @@ describeHelm('the rendered chart', () => {
       '*: break-glass policies *',
       'guard: get,create,patch secrets coredns-guard-ca',
       'dns: get configmaps edge,edge-custom,zones',
-      'dns: create,patch events *',
+      'dns: create events *',
       'dns: list deployments,replicasets *',
       'dns: get services kube-dns,rke2-coredns-rke2-coredns',
       'kube-system: get configmaps kubeadm-config',
-      'kube-system: create,patch events *',
+      'kube-system: create events *',
     ]);
     expect(all('ClusterRoleBinding').map(({ roleRef }) => roleRef.name)).toEqual(['coredns-guard']);
   });

@@ -164,9 +164,10 @@ describeReplicas('replicas that share a CA', () => {
   });
 
   it('leave nothing behind at uninstall, though they still run', async () => {
+    const logged = replicas[0].process.stdout.length;
     await uninstall(plane, { namespace });
     await waitFor('the replica to lose its rights', () =>
-      replicas[0].process.stdout.includes('Cannot keep the CA up to date'),
+      replicas[0].process.stdout.includes('Cannot keep the CA up to date', logged),
     );
     for (const path of [SECRET, ...CONFIGURATIONS])
       expect((await plane.request(path)).status, path).toBe(404);
