@@ -1,6 +1,7 @@
 // A real one-node cluster, with a kubelet, containerd and kube-proxy: see node.sh.
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
 import { request, type IncomingMessage } from 'node:http';
 import { delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -10,11 +11,13 @@ import type { HttpAnswer } from './http.js';
 import { writeKubeconfig } from './kubeconfig.js';
 import { Child, mustRun, run, type Outcome, type RunOptions } from './process.js';
 import { NEWEST_KUBERNETES, program, whyUnavailable, type ProgramSpec } from './programs.js';
+import { waitFor } from './wait.js';
 
 /** The address that the kubelet gives pods as their name server. */
 export const CLUSTER_DNS = '198.51.100.10';
 
 const SCRIPT = fileURLToPath(new URL('node.sh', import.meta.url));
+const CGROUPS = '/sys/fs/cgroup';
 const NAMESPACES = ['--net', '--mount', '--pid', '--ipc', '--uts'];
 const KUBERNETES = [
   'kube-apiserver',
@@ -130,7 +133,22 @@ export class LabNode {
 
   async stop(): Promise<void> {
     await this.#process?.stop();
+    await this.#removeCgroups();
     await this.#folder.remove();
+  }
+
+  /** The containers die with their namespace, a moment after it, but their empty cgroups would stay. */
+  async #removeCgroups(): Promise<void> {
+    const tasks = this.#file('containerd/io.containerd.runtime.v2.task/k8s.io');
+    if (!existsSync(tasks)) return;
+    // Version 2 has one hierarchy; version 1 has one for each controller.
+    const cgroups = ['', ...readdirSync(CGROUPS)].flatMap((hierarchy) =>
+      readdirSync(tasks).map((container) => join(CGROUPS, hierarchy, 'k8s.io', container)),
+    );
+    await waitFor("the containers' cgroups to empty", async () => {
+      await Promise.allSettled(cgroups.map((cgroup) => rmdir(cgroup)));
+      return !cgroups.some((cgroup) => existsSync(cgroup));
+    });
   }
 
   #file(name: string): string {
