@@ -22,6 +22,7 @@ function importLimits(folder, below) {
       message: `src/${folder} may import only from the layers above it: see ARCHITECTURE.md.`,
     });
   }
+  patterns.push({ regex: '^zod$', message: 'Import zod/mini: the full package slows every start.' });
   if (folder !== 'cluster') {
     patterns.push({ regex: '^@kubernetes/', message: 'Only src/cluster imports the Kubernetes client.' });
   }

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod/mini';
 import type { ApiRequest, KubeApi } from '../cluster/api.js';
 
 /** Names this program in managedFields. */
@@ -11,7 +11,7 @@ export class LostRace extends Error {}
 export async function callApi<T>(
   api: KubeApi,
   request: ApiRequest,
-  schema: z.ZodType<T>,
+  schema: z.ZodMiniType<T>,
 ): Promise<T | undefined> {
   const result = await api.request(request);
   if (!result.ok) {

@@ -1,5 +1,5 @@
 // Reads and writes caBundle in the webhook configurations. It never creates one: deleting them is the way out.
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import type { KubeApi } from '../cluster/api.js';
 import { callApi, FIELD_MANAGER } from './api-call.js';
 
@@ -7,7 +7,10 @@ const RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurat
 
 const configurationSchema = z.object({
   metadata: z.object({ resourceVersion: z.string() }),
-  webhooks: z.array(z.object({ clientConfig: z.object({ caBundle: z.string().default('') }) })).default([]),
+  webhooks: z.prefault(
+    z.array(z.object({ clientConfig: z.object({ caBundle: z.prefault(z.string(), '') }) })),
+    [],
+  ),
 });
 
 export interface WebhookConfiguration {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import type { KubeApi } from '../cluster/api.js';
 import { callApi, FIELD_MANAGER, LostRace } from './api-call.js';
 import type { RotationStep } from './rotation.js';
@@ -6,7 +6,7 @@ import { encodeSecret } from './secret-layout.js';
 
 export const ROTATE_ANNOTATION = 'coredns-guard.io/rotate';
 
-const strings = z.record(z.string(), z.string()).default({});
+const strings = z.prefault(z.record(z.string(), z.string()), {});
 const secretSchema = z.object({
   metadata: z.object({ resourceVersion: z.string(), annotations: strings }),
   data: strings,
