@@ -1,15 +1,12 @@
 // The parts of the chart that repeat what the code knows.
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { format, resolveConfig } from 'prettier';
 import { parse } from 'yaml';
 import { DISTRIBUTIONS, DNS_NAMESPACE, POD_LABEL_KEY } from '../../src/catalog/distributions.js';
+import { formatted, inProject } from '../project-files.js';
 import { valuesPage } from './values-page.js';
 import { valuesJsonSchema } from './values-schema.js';
 
 const CHART = 'charts/coredns-guard';
-
-const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 function distributionData(): object {
   const all = Object.values(DISTRIBUTIONS);
@@ -24,11 +21,6 @@ function distributionData(): object {
     auto: ['kubeadm', ...all.filter(({ marker }) => marker !== undefined).map(({ name }) => name)],
     distributions: Object.fromEntries(entries),
   };
-}
-
-async function formatted(path: string, text: string): Promise<[string, string]> {
-  const filepath = inProject(path);
-  return [path, await format(text, { ...(await resolveConfig(filepath)), filepath })];
 }
 
 /** The content of each generated file, by its path in the project. */
