@@ -1,0 +1,42 @@
+// `npm run demo`: makes a few writes to CoreDNS with the guard in their way, and shows what happens to each.
+import { directStage } from './demo/direct-stage.js';
+import { realStage } from './demo/real-stage.js';
+import { ROWS, surprise } from './demo/rows.js';
+import { KUBERNETES, type Stage } from './demo/stage.js';
+import { controlPlanePrograms, versionOrAny } from './lab/control-plane.js';
+import { whyUnavailable } from './lab/programs.js';
+
+async function openStage(): Promise<Stage> {
+  const version = await versionOrAny(KUBERNETES);
+  const obstacle = await whyUnavailable(controlPlanePrograms(version));
+  if (obstacle === undefined) return realStage(version);
+  console.log(`No real control plane: ${obstacle}.`);
+  return directStage();
+}
+
+/** Returns how many rows did not come out as expected. */
+async function show(stage: Stage): Promise<number> {
+  console.log(stage.description);
+  let surprises = 0;
+  for (const [index, row] of ROWS.entries()) {
+    const result = await stage.perform(row);
+    const problem = surprise(row, result);
+    const lines = [...result.printed.trimEnd().split('\n'), `Stored: ${result.stored}`];
+    if (problem !== undefined) {
+      lines.push(`UNEXPECTED: ${problem}.`);
+      surprises++;
+    }
+    console.log([`\n${index + 1}. ${row.title}`, ...lines].join('\n   '));
+  }
+  return surprises;
+}
+
+try {
+  const stage = await openStage();
+  const surprises = await show(stage).finally(() => stage.close());
+  console.log(`\n${ROWS.length - surprises} of ${ROWS.length} writes came out as expected.`);
+  process.exitCode = surprises === 0 ? 0 : 1;
+} catch (error) {
+  console.error(`The demo could not run: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}
