@@ -1,0 +1,98 @@
+// The real kubeadm must get through the guard on its first try, unless it is about to break DNS.
+import { expect, it, onTestFinished } from 'vitest';
+import { ControlPlane, controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
+import { GuardedCluster } from '../../../scripts/lab/guarded-cluster.js';
+import { runKubeadm, type KubeadmOptions } from '../../../scripts/lab/kubeadm.js';
+import { corefile } from '../../../scripts/lab/objects.js';
+import { image, running, useControlPlane } from '../../support/lab-cluster.js';
+import { describeWith } from '../../support/lab-programs.js';
+
+/** The phases of `kubeadm init` and `kubeadm upgrade` that touch guarded objects, in their order. */
+async function install({ plane }: GuardedCluster, options: KubeadmOptions) {
+  const upload = await runKubeadm(plane, 'upload-config kubeadm', options);
+  expect(upload.code, upload.stderr).toBe(0);
+  return runKubeadm(plane, 'addon coredns', options);
+}
+
+/** kubeadm retries a denial, so its success alone would not show that there was none. */
+async function expectSmoothInstall(cluster: GuardedCluster, options: KubeadmOptions) {
+  const before = await rejections(cluster);
+  const { code, stderr } = await install(cluster, options);
+  expect(code, stderr).toBe(0);
+  expect(await rejections(cluster)).toEqual(before);
+}
+
+async function rejections({ plane }: GuardedCluster) {
+  const { text } = await plane.request('/metrics');
+  return text.match(
+    /^apiserver_admission_webhook_rejection_count\{.*"(mutate|validate)\.coredns-guard\.io".*$/gm,
+  );
+}
+
+const describeCurrent = await describeWith(...controlPlanePrograms('1.34.3'), 'kubeadm@1.34.3');
+const describeOld = await describeWith(
+  ...controlPlanePrograms('1.18.8'),
+  'kube-apiserver@1.20.3',
+  'kubeadm@1.18.8',
+  'kubeadm@1.20.3',
+);
+
+describeCurrent('kubeadm 1.34.3', () => {
+  const version = '1.34.3';
+  const { guarded } = useControlPlane({ version });
+
+  it('installs CoreDNS, twice', async () => {
+    const cluster = await guarded({ rbac: [] });
+
+    await expectSmoothInstall(cluster, { version });
+    await expectSmoothInstall(cluster, { version });
+    expect((await cluster.deployment()).image).toBe(image('1.12.1'));
+  });
+
+  it('migrates a 1.6.7 install whose Corefile has `upstream`', async () => {
+    const old = corefile({ kubernetes: ['upstream'] });
+    const cluster = await guarded({ live: running('registry.k8s.io/coredns:1.6.7', old) });
+
+    await expectSmoothInstall(cluster, { version });
+    expect(await cluster.deployment()).toMatchObject({ image: image('1.12.1'), mountedKey: 'Corefile' });
+    const { data } = await cluster.configMap();
+    expect(data['Corefile-backup']).toBe(old);
+    expect(data.Corefile).not.toContain('upstream');
+  });
+});
+
+describeOld('kubeadm 1.20.3, upgrading what kubeadm 1.18.8 installed', () => {
+  async function upgradedControlPlane(dns?: object) {
+    const plane = await ControlPlane.start({ version: '1.18.8' });
+    onTestFinished(() => plane.stop());
+    const cluster = await GuardedCluster.start(plane, { rbac: [] });
+    onTestFinished(() => cluster.stop());
+    await expectSmoothInstall(cluster, { version: '1.18.8', dns });
+    await plane.restart('1.20.3');
+    return cluster;
+  }
+
+  it('moves the Corefile and then the image', async () => {
+    const cluster = await upgradedControlPlane();
+
+    await expectSmoothInstall(cluster, { version: '1.20.3' });
+    expect(await cluster.deployment()).toMatchObject({
+      image: 'k8s.gcr.io/coredns:1.7.0',
+      mountedKey: 'Corefile',
+    });
+    expect((await cluster.configMap()).data.Corefile).toContain('max_concurrent');
+  });
+
+  // Unguarded, kubeadm leaves 1.6.7 with a Corefile that only 1.6.8 and later can start.
+  it('is refused before it changes anything when `dns.imageTag` pins 1.6.7', async () => {
+    const dns = { imageTag: '1.6.7' };
+    const cluster = await upgradedControlPlane(dns);
+    const before = [await cluster.configMap(), await cluster.deployment()];
+
+    const { code, stderr } = await install(cluster, { version: '1.20.3', dns });
+    expect(code).not.toBe(0);
+    expect(stderr).toMatch(/\[corefile-version\].*max_concurrent/);
+    expect([await cluster.configMap(), await cluster.deployment()]).toEqual(before);
+    expect(await rejections(cluster)).not.toBeNull();
+  });
+});
