@@ -34,9 +34,8 @@ function dnsDeployments({ manifests }: Input, scopes: readonly Scope[]): Deploym
     .filter((deployment) => scopes.some((scope) => scope.roleOf(deployment) !== undefined));
 }
 
-const hasCorefiles = ({ manifests, corefiles }: Input, scopes: readonly Scope[]): boolean =>
-  corefiles.length > 0 ||
-  manifests.some(({ id }) => id.kind === 'ConfigMap' && scopes.some((scope) => scope.mayGuard(id)));
+const mayGuardSome = (kind: string, { manifests }: Input, scopes: readonly Scope[]): boolean =>
+  manifests.some(({ id }) => id.kind === kind && scopes.some((scope) => scope.mayGuard(id)));
 
 /** Of what can be judged without a cluster, only kubeadm-config depends on this, and it names its own. */
 function standInVersion({ manifests }: Input): KubernetesVersion {
@@ -55,7 +54,11 @@ export async function clusterFor(
   const scopes = possibleScopes(settings);
   const deployments = dnsDeployments(input, scopes);
   const isNamed = (kubeconfig ?? context ?? kubernetesVersion) !== undefined;
-  const isNeeded = deployments.length > 0 || (corednsVersion === undefined && hasCorefiles(input, scopes));
+  // A write that takes the DNS label off a Deployment is guarded too, which only the live one shows.
+  const hasImages =
+    deployments.length > 0 || (live !== undefined && mayGuardSome('Deployment', input, scopes));
+  const hasCorefiles = input.corefiles.length > 0 || mayGuardSome('ConfigMap', input, scopes);
+  const isNeeded = hasImages || (hasCorefiles && corednsVersion === undefined);
   if (isNamed || isNeeded) return clusterView(options, settings, { deployments });
   const kubernetes = standInVersion(input);
   return live === undefined ? offlineView(kubernetes) : viewOfFile(live, kubernetes, settings);

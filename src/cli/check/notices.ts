@@ -1,6 +1,9 @@
 // Silence would read as a pass, so what was not judged is said.
+import { isLookAlike, isNamedLikeCoredns } from '../../image/publication.js';
+import { referenceOf } from '../../image/reference.js';
 import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../../policy/control-planes/fields.js';
-import { pointerTo, valueAt } from '../../policy/objects/fields.js';
+import { pointerTo, stepsOf, valueAt } from '../../policy/objects/fields.js';
+import { POD_SPEC_PATH } from '../../policy/objects/pod-template.js';
 import { objectKey } from '../../policy/objects/types.js';
 import { COREFILE_KEY } from '../../policy/pod/corefile.js';
 import type { Scope } from '../../policy/scope.js';
@@ -27,36 +30,54 @@ function switchedOff({ manifests }: Input, { controlPlanes }: Settings): string[
     });
 }
 
-function withoutVersion(manifest: Manifest): string {
-  const { id, source } = manifest;
-  const field = isControlPlaneKind(id.kind) ? CONTROL_PLANE_FIELDS[id.kind].version : [];
-  const place = `${fileLabel(source.file)}:${locate(manifest, pointerTo(...field)).line}`;
-  return `Did not check ${printable(objectKey(id))} at ${place}: ${field.join('.')} is not a Kubernetes version. Write it like v1.32.3.`;
+function describe(manifest: Manifest, field: readonly string[]): string {
+  const { line } = locate(manifest, pointerTo(...field));
+  return `${printable(objectKey(manifest.id))} at ${fileLabel(manifest.source.file)}:${line}`;
 }
 
-/** `helm template` without --namespace and with a release's name gives a CoreDNS that no target matches. */
-function outsideTargets({ manifests }: Input, { candidates }: Selection): string[] {
-  const judged = new Set(candidates.map(({ write }) => objectKey(write.object)));
-  const strays = manifests
-    .filter(
-      ({ id, value }) => id.kind === 'ConfigMap' && valueAt(value, ['data', COREFILE_KEY]) !== undefined,
-    )
-    .filter(({ id }) => id.name.includes('coredns') && !judged.has(objectKey(id)))
-    .map(({ id }) => printable(objectKey(id)));
-  return [...new Set(strays)].map(
-    (object) =>
-      `Did not check ${object}: it has a Corefile, but is not a target's. Add it to targets in the policy.`,
-  );
-}
-
-function nothingToCheck({ objectCount }: Input, { targets }: Scope): string {
-  const names = listOf(
+const targetNames = ({ targets }: Scope): string =>
+  listOf(
     targets.map(({ namespace, name }) => `${namespace}/${name}`),
     'and',
   );
+
+function withoutVersion(manifest: Manifest): string {
+  const { kind } = manifest.id;
+  const field = isControlPlaneKind(kind) ? CONTROL_PLANE_FIELDS[kind].version : [];
+  return `Did not check ${describe(manifest, field)}: ${field.join('.')} is not a Kubernetes version. Write it like v1.32.3.`;
+}
+
+/** NodeLocal DNSCache has a Corefile too, and is left alone on purpose. */
+const hasCorefile = ({ id, value }: Manifest): boolean =>
+  valueAt(value, ['data', COREFILE_KEY]) !== undefined && !/node-?local/.test(id.name);
+
+function runsCoredns({ id, value }: Manifest): boolean {
+  const containers = valueAt(value, [...stepsOf(POD_SPEC_PATH), 'containers']);
+  if (id.kind !== 'Deployment' || !Array.isArray(containers)) return false;
+  return containers.some((container) => {
+    const image = valueAt(container, ['image']);
+    const reference = typeof image === 'string' ? referenceOf(image) : undefined;
+    return reference !== undefined && isNamedLikeCoredns(reference) && !isLookAlike(reference);
+  });
+}
+
+/** A typing slip or a Helm release's name is enough to put CoreDNS out of the policy's sight. */
+function outsideTargets({ manifests }: Input, { candidates }: Selection, scope: Scope): string[] {
+  const judged = new Set(candidates.map(({ write }) => objectKey(write.object)));
+  return manifests
+    .filter(
+      (manifest) => !judged.has(objectKey(manifest.id)) && (hasCorefile(manifest) || runsCoredns(manifest)),
+    )
+    .map(
+      (manifest) =>
+        `Did not check ${describe(manifest, ['metadata', 'name'])}: it looks like CoreDNS, but the policy guards ${targetNames(scope)}. Correct its name and namespace, or add it to targets.`,
+    );
+}
+
+function nothingToCheck({ objectCount }: Input, scope: Scope): string {
   return objectCount === 0
     ? 'Nothing to check: the input holds no Kubernetes object and no Corefile.'
-    : `Nothing to check: the input holds ${counted(objectCount, 'object')}, but nothing that is guarded. The policy guards ${names}.`;
+    : `Nothing to check: the input holds ${counted(objectCount, 'object')}, but nothing that is guarded. The policy guards ${targetNames(scope)}.`;
 }
 
 export function omissions(input: Input, selection: Selection, scope: Scope, settings: Settings): string[] {
@@ -64,7 +85,7 @@ export function omissions(input: Input, selection: Selection, scope: Scope, sett
     ...input.skipped,
     ...switchedOff(input, settings),
     ...selection.versionless.map(({ manifest }) => withoutVersion(manifest)),
-    ...outsideTargets(input, selection),
+    ...outsideTargets(input, selection, scope),
     ...(selection.candidates.length === 0 ? [nothingToCheck(input, scope)] : []),
   ];
 }

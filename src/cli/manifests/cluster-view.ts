@@ -26,13 +26,14 @@ export async function viewOfFile(
   kubernetes: KubernetesVersion,
   settings: Settings,
 ): Promise<ClusterView> {
-  const { manifests, corefiles } = await readInput([path], settings);
+  const { manifests, corefiles, skipped } = await readInput([path], settings);
   if (corefiles[0]) {
     throw new InputError(
       `--live takes Kubernetes objects, but ${printable(corefiles[0].file)} is a bare Corefile. Save them with kubectl get deployments,configmaps,services -n kube-system -o yaml.`,
     );
   }
   const objects = decodeRelevant(manifests, scopeFor(settings, kubernetes)).map(({ object }) => object);
+  skipped.forEach(warn);
   if (objects.length === 0)
     warn(`--live ${printable(path)} holds no CoreDNS object, so the cluster is taken to be empty.`);
   return { kubernetes, objects: new ObjectStore(objects) };

@@ -1,6 +1,6 @@
 import { POD_LABEL_KEY } from '../../catalog/distributions.js';
 import { type Decoded, decodeObject } from '../../policy/objects/decode.js';
-import { valueAt } from '../../policy/objects/fields.js';
+import { stepsOf, valueAt } from '../../policy/objects/fields.js';
 import { mountedConfigMaps } from '../../policy/objects/pod-template.js';
 import { type Deployment, type KubeObject, objectKey } from '../../policy/objects/types.js';
 import type { Scope } from '../../policy/scope.js';
@@ -19,15 +19,23 @@ function decode({ apiVersion, value, id }: Manifest): Decoded {
   return { ok: false, path: '', fault: 'apiVersion is missing. Add it.' };
 }
 
+function fixFor(fault: string, found: unknown): string {
+  const hasOwnAdvice = /\. [A-Z][\w ]+\.$/.test(fault);
+  if (hasOwnAdvice) return '';
+  if (found === undefined || found === null)
+    return ' Add it; or, if this file is a patch, check the output of kustomize build instead.';
+  return typeof found === 'string' && /^(?:\d+|true|false)$/.test(found)
+    ? ' Remove the quotes.'
+    : ' Correct it.';
+}
+
 /** For an object that is guarded: if it does not decode, the command stops with its file and line. */
 export function decodeGuarded(manifest: Manifest): DecodedManifest {
   const decoded = decode(manifest);
   if (decoded.ok) return { manifest, object: decoded.object };
   const { path, fault } = decoded;
   const place = `${printable(manifest.source.file)}:${locate(manifest, path).line}`;
-  const fix = /\. [A-Z]/.test(fault)
-    ? ''
-    : ' Correct it; if this file is a patch, check the output of kustomize build instead.';
+  const fix = fixFor(fault, valueAt(manifest.value, stepsOf(path)));
   throw new InputError(`${place}: in ${printable(objectKey(manifest.id))}, ${fault}${fix}`);
 }
 

@@ -100,8 +100,11 @@ async function readPipe(path: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export async function readSource(path: string): Promise<Source> {
+export async function readLimited(path: string): Promise<Buffer> {
   const stats = path === STANDARD_INPUT ? undefined : statOf(path);
   if (stats && stats.size > MAX_FILE_BYTES) throw tooLarge(path);
-  return new Source(path, decodeText(stats?.isFile() ? readBytes(path) : await readPipe(path)));
+  return stats?.isFile() ? readBytes(path) : readPipe(path);
 }
+
+export const readSource = async (path: string): Promise<Source> =>
+  new Source(path, decodeText(await readLimited(path)));

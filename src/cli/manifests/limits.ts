@@ -3,8 +3,8 @@ const MIB = 1024 * 1024;
 /** A rendered monitoring stack with its CRDs and dashboards is about 6 MiB. */
 export const MAX_FILE_BYTES = 32 * MIB;
 
-/** etcd takes 1.5 MiB an object, so only a List comes near. Its tree needs some 100 bytes a character. */
-export const MAX_DOCUMENT_LENGTH = 8 * MIB;
+/** Memory follows tokens, not bytes. Only a List comes near: this is about 150,000 lines of kubectl's output. */
+export const MAX_DOCUMENT_TOKENS = 1_000_000;
 
 /** The most text that the aliases of one file may stand for. */
 export const MAX_ALIASED_LENGTH = 4 * MIB;
@@ -15,3 +15,5 @@ export const MAX_DEPTH = 200;
 export const inMebibytes = (size: number): string => `${size / MIB} MiB`;
 
 export const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`;
+
+export const TOO_LONG = `this document has over ${MAX_DOCUMENT_TOKENS} YAML tokens, which is the limit. Split it, or keep only the CoreDNS objects.`;

@@ -15,29 +15,48 @@ import {
   type YAMLError,
 } from 'yaml';
 import { printable } from '../../policy/text.js';
-import { inMebibytes, MAX_DEPTH, MAX_DOCUMENT_LENGTH, TOO_DEEP } from './limits.js';
+import { MAX_DEPTH, MAX_DOCUMENT_TOKENS, TOO_DEEP, TOO_LONG } from './limits.js';
 import { Unreadable } from './source.js';
 import type { Span } from './split.js';
 
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 export type ValueNode = Exclude<ParsedNode, Alias.Parsed>;
 
-/** The composer recurses, so the depth is checked while the parser, which does not, is still at work. */
+export const NO_BREAK_SPACE = '\u00a0';
+export const REPLACE_NO_BREAK_SPACES = 'Replace the no-break spaces (U+00A0) with plain ones.';
+
+/** The composer recurses, so the limits are checked while the parser, which does not, is still at work. */
 function* tokensOf(text: string, { start, end }: Span): Generator<CST.Token> {
   const parser = new Parser();
   parser.offset = start;
+  let count = 0;
   // kubectl takes a lone carriage return for a line end.
   for (const lexeme of new Lexer().lex(text.slice(start, end).replace(/\r(?!\n)/g, '\n'))) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
     if (parser.stack.length > MAX_DEPTH) throw new Unreadable(parser.offset, TOO_DEEP);
+    if (++count > MAX_DOCUMENT_TOKENS) throw new Unreadable(parser.offset, TOO_LONG);
   }
   yield* parser.end();
 }
 
-function syntaxFault({ code, message, pos }: YAMLError): Unreadable {
-  const fix = code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Check the indentation and quoting.';
-  return new Unreadable(pos[0], `this is not valid YAML or JSON: ${printable(message)}. ${fix}`);
+/** Text that was pasted from a web page or a chat looks right, so the parser's own words would not help. */
+function fixFor({ code, pos: [start, end] }: YAMLError, text: string): string {
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
+  if (text.startsWith('```', start)) return 'Remove the Markdown fence.';
+  if (text.startsWith('//', start)) return 'Remove the comment: JSON has none.';
+  return text.slice(start, end).includes(NO_BREAK_SPACE)
+    ? REPLACE_NO_BREAK_SPACES
+    : 'Check the indentation and quoting.';
 }
+
+const syntaxFault = (error: YAMLError, text: string) =>
+  new Unreadable(
+    error.pos[0],
+    `this is not valid YAML or JSON: ${printable(error.message)}. ${fixFor(error, text)}`,
+  );
 
 /** The library's own lookup walks the whole document again for each alias. */
 function anchorsOf(document: Document.Parsed): Map<Alias, ValueNode | undefined> {
@@ -62,15 +81,11 @@ export class Tree {
   #targets: Map<Alias, ValueNode | undefined> | undefined;
 
   constructor(text: string, span: Span) {
-    if (span.end - span.start > MAX_DOCUMENT_LENGTH) {
-      const limit = inMebibytes(MAX_DOCUMENT_LENGTH);
-      throw new Unreadable(span.start, `this document is over ${limit}, which is the limit. Split it.`);
-    }
     // kubectl lets the last of two equal keys win.
     const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
     [this.#document] = [...composer.compose(tokensOf(text, span))];
-    const [error] = this.#document?.errors ?? [];
-    if (error) throw syntaxFault(error);
+    const [error] = (this.#document ?? composer.streamInfo()).errors;
+    if (error) throw syntaxFault(error, text);
     this.root = this.#document?.contents ?? null;
   }
 

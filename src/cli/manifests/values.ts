@@ -3,7 +3,7 @@ import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } 
 import { isRecord } from '../../policy/objects/fields.js';
 import { inMebibytes, MAX_ALIASED_LENGTH, MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { Unreadable } from './source.js';
-import { isMergeKey, type Tree } from './tree.js';
+import { isMergeKey, NO_BREAK_SPACE, REPLACE_NO_BREAK_SPACES, type Tree } from './tree.js';
 
 const spellings = (words: readonly string[], value: boolean | null) =>
   words
@@ -68,6 +68,8 @@ export class ValueReader {
 
   #key(tree: Tree, node: ParsedNode, depth: number): string {
     const key = this.read(tree, node, depth);
+    if (isScalar(node) && node.type === 'PLAIN' && node.source.startsWith(NO_BREAK_SPACE))
+      throw new Unreadable(node.range[0], `this line only looks indented. ${REPLACE_NO_BREAK_SPACES}`);
     if (typeof key === 'string' || typeof key === 'number' || typeof key === 'boolean') return String(key);
     throw new Unreadable(node.range[0], 'this is not valid YAML: a key must be text. Put it in quotes.');
   }
