@@ -1,0 +1,119 @@
+import { NEWEST_MINOR } from '../../catalog/kubeadm.js';
+import { isFailure, labelOf, migrateConfigMaps, type Remark } from '../../policy/migration/config-maps.js';
+import { unifiedDiff } from '../../policy/migration/diff.js';
+import { KUBE_DNS_CONFIG_MAP } from '../../policy/migration/kube-dns.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { printable } from '../../policy/text.js';
+import { worldOf } from '../../policy/worlds.js';
+import {
+  type CommonOptions,
+  kubernetesVersionFlag,
+  loadSettings,
+  offlineView,
+  openTarget,
+  readCluster,
+  readTarget,
+} from '../environment.js';
+import { EXIT, type ExitStatus, InputError } from '../exit.js';
+import { readLimited } from '../manifests/files.js';
+import { Source } from '../manifests/source.js';
+import { warn } from '../output.js';
+import { decodeReversibly } from './encoding.js';
+import { downloadConfigMaps } from './from-cluster.js';
+import { corednsVersionFlag, type Job, type Outcome, targetOf } from './job.js';
+import { fromKubeDns } from './kube-dns.js';
+import { rewrite, rewriteManifest } from './rewrite.js';
+
+export interface MigrateOptions extends CommonOptions {
+  readonly corednsVersion?: string;
+  readonly fromKubeDns?: boolean;
+  readonly diff?: boolean;
+}
+
+interface Result extends Outcome {
+  readonly source: Source;
+  readonly output: Buffer | string;
+}
+
+type Request = Omit<Job, 'cluster'>;
+
+const LABELS: Readonly<Record<Remark['kind'], string>> = {
+  change: 'changed',
+  loss: 'MEANING LOST',
+  obstacle: 'NOT MIGRATED',
+  warning: 'warning',
+};
+
+/** With the version given, a cluster has nothing to add, and any Kubernetes serves. */
+function clusterFor(options: MigrateOptions, settings: Settings) {
+  if (options.corednsVersion === undefined) return readCluster(options, settings);
+  return offlineView(
+    kubernetesVersionFlag('--kubernetes-version', options.kubernetesVersion ?? `1.${NEWEST_MINOR}`),
+  );
+}
+
+async function migrateFile(file: string, options: MigrateOptions, request: Request): Promise<Result> {
+  const { text, encode } = decodeReversibly(await readLimited(file));
+  const source = new Source(file, text);
+  const job = { ...request, cluster: await clusterFor(options, request.settings) };
+  const outcome = options.fromKubeDns ? fromKubeDns(source, job) : rewrite(source, job);
+  return { ...outcome, source, output: options.fromKubeDns ? outcome.text : encode(outcome.text) };
+}
+
+async function migrateCluster(options: MigrateOptions, request: Request): Promise<Result> {
+  const target = await openTarget(options);
+  const { api } = target;
+  if (api === undefined) {
+    throw new InputError(
+      'there is nothing to migrate: name a file, or add --kubeconfig to read the cluster.',
+    );
+  }
+  try {
+    const job = { ...request, cluster: await readTarget(target, request.settings) };
+    const { version } = targetOf(job, []);
+    const ids = options.fromKubeDns
+      ? [KUBE_DNS_CONFIG_MAP]
+      : migrateConfigMaps(worldOf(job.settings, job.cluster), { version, keys: 'all' }).configMaps;
+    if (ids.length === 0) {
+      throw new InputError(
+        'the cluster holds no Corefile. Set targets in the policy, or add --from-kube-dns if it runs kube-dns.',
+      );
+    }
+    const source = await downloadConfigMaps(api, ids);
+    const deployments = job.cluster.objects.ofKind('Deployment');
+    const outcome = options.fromKubeDns
+      ? fromKubeDns(source, job)
+      : rewriteManifest(source, job, deployments);
+    // Nobody has the text that the lines would be counted in.
+    const remarks = outcome.remarks.map((remark) => ({ ...remark, place: labelOf(remark) }));
+    return { ...outcome, remarks, source, output: outcome.text };
+  } finally {
+    api.close();
+  }
+}
+
+function summary({ target, remarks, text, source }: Result): string {
+  const goal = `CoreDNS ${target.version} (${target.reason})`;
+  if (remarks.some(({ kind }) => kind === 'obstacle')) return `Not ready for ${goal}.`;
+  if (remarks.some(isFailure))
+    return `Rewritten for ${goal}, but meaning is lost. Review it before you apply it.`;
+  return text === source.text ? `Nothing to change for ${goal}.` : `Rewritten for ${goal}.`;
+}
+
+export async function migrate(file: string | undefined, options: MigrateOptions): Promise<ExitStatus> {
+  const request = {
+    settings: loadSettings(options),
+    corednsVersion:
+      options.corednsVersion === undefined ? undefined : corednsVersionFlag(options.corednsVersion),
+  };
+  const result = await (file === undefined
+    ? migrateCluster(options, request)
+    : migrateFile(file, options, request));
+  const { source, text, output, target, remarks } = result;
+
+  process.stdout.write(options.diff ? unifiedDiff(printable(source.file), source.text, text) : output);
+  target.warnings.forEach(warn);
+  const lines = remarks.map(({ place, kind, message }) => `${place}: ${LABELS[kind]}: ${message}`);
+  process.stderr.write(`${[...lines, summary(result)].join('\n')}\n`);
+  return remarks.some(isFailure) ? EXIT.denied : EXIT.fine;
+}

@@ -1,0 +1,52 @@
+import { NEWEST_COREDNS, COREDNS_RELEASES } from '../../catalog/coredns-releases.js';
+import { placeVersion } from '../../corefile/release.js';
+import { parseVersionTag } from '../../image/tag.js';
+import type { ClusterView } from '../../policy/change.js';
+import type { Remark } from '../../policy/migration/config-maps.js';
+import type { KubeObject } from '../../policy/objects/types.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { quoted } from '../../policy/text.js';
+import { worldOf } from '../../policy/worlds.js';
+import { InputError } from '../exit.js';
+
+/** What the flags and the cluster say, before the input is looked at. */
+export interface Job {
+  readonly settings: Settings;
+  readonly cluster: ClusterView;
+  readonly corednsVersion: string | undefined;
+}
+
+export interface Target {
+  readonly version: string;
+  readonly reason: string;
+  readonly warnings: readonly string[];
+}
+
+export interface Outcome {
+  readonly target: Target;
+  readonly text: string;
+  /** Each with the place that it is shown under, such as `dns.yaml:21`. */
+  readonly remarks: readonly (Remark & { readonly place: string })[];
+}
+
+export function corednsVersionFlag(text: string): string {
+  const version = parseVersionTag(text)?.version;
+  if (version !== undefined) return version;
+  throw new InputError(`--coredns-version ${quoted(text)} is not a CoreDNS version. Write it like 1.11.3.`);
+}
+
+function outsideCatalogue(version: string): string[] {
+  const { release, image } = placeVersion(version);
+  if (image === 'same') return [];
+  const known = `${COREDNS_RELEASES[0] ?? ''} to ${NEWEST_COREDNS}`;
+  return [`CoreDNS ${version} is not in the catalogue (${known}), so the result is for ${release.version}.`];
+}
+
+/** A kubeadm-config among the input's objects counts in place of the cluster's. */
+export function targetOf({ settings, cluster, corednsVersion }: Job, input: readonly KubeObject[]): Target {
+  const { version, reason, warnings } =
+    corednsVersion === undefined
+      ? worldOf(settings, cluster, cluster.objects.with(input)).resolution
+      : { version: corednsVersion, reason: '--coredns-version', warnings: [] };
+  return { version, reason, warnings: [...warnings, ...outsideCatalogue(version)] };
+}

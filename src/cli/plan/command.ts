@@ -1,0 +1,51 @@
+import { DISTRIBUTIONS, DNS_NAMESPACE } from '../../catalog/distributions.js';
+import type { ClusterView } from '../../policy/change.js';
+import { KUBE_DNS_CONFIG_MAP } from '../../policy/migration/kube-dns.js';
+import { planUpgrade } from '../../policy/plan/plan.js';
+import { whyNoRoute } from '../../policy/plan/route.js';
+import { kubeDnsIn } from '../../policy/plan/succession.js';
+import type { Settings } from '../../policy/settings/schema.js';
+import { worldOf } from '../../policy/worlds.js';
+import { kubernetesVersionFlag, loadSettings } from '../environment.js';
+import { EXIT, type ExitStatus, InputError } from '../exit.js';
+import { clusterView, type LiveOptions } from '../manifests/cluster-view.js';
+import { print, printJson } from '../output.js';
+import { planText } from './text.js';
+
+export interface PlanOptions extends LiveOptions {
+  readonly to: string;
+  readonly output: 'text' | 'json';
+}
+
+/** The same reads, and kube-dns's ConfigMap too. The distribution is not known yet, so each one's names count. */
+function withKubeDnsConfigMap(settings: Settings): Settings {
+  const names = new Set(Object.values(DISTRIBUTIONS).flatMap(({ targets }) => targets));
+  const usual = [...names].map((name) => ({ namespace: DNS_NAMESPACE, name, configMaps: [] }));
+  const { namespace, name } = KUBE_DNS_CONFIG_MAP;
+  return {
+    ...settings,
+    targets: [...(settings.targets ?? usual), { namespace, name: 'coredns', configMaps: [name] }],
+  };
+}
+
+async function readObjects(options: PlanOptions, settings: Settings): Promise<ClusterView> {
+  // Only a cluster that runs kube-dns is asked for more than the webhook may read.
+  if (options.live === undefined) {
+    const view = await clusterView(options, settings);
+    if (kubeDnsIn(worldOf(settings, view)).length === 0) return view;
+  }
+  return clusterView(options, withKubeDnsConfigMap(settings));
+}
+
+export async function plan(options: PlanOptions): Promise<ExitStatus> {
+  const to = kubernetesVersionFlag('--to', options.to);
+  const settings = loadSettings(options);
+  const cluster = await readObjects(options, settings);
+  const fault = whyNoRoute(cluster.kubernetes, to);
+  if (fault !== undefined) throw new InputError(`--to ${to.text} ${fault}`);
+
+  const result = planUpgrade(cluster, to, settings);
+  if (options.output === 'json') printJson(result);
+  else print(planText(result).join('\n'));
+  return result.blocked ? EXIT.denied : EXIT.fine;
+}

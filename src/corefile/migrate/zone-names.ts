@@ -1,0 +1,19 @@
+import type { Release } from '../release.js';
+import type { ServerBlock, Word } from '../types.js';
+import { parseZone, zoneNames } from '../zones.js';
+
+/** Lower case, with the final dot. */
+export function namesOf(words: readonly Word[], release: Release): string[] {
+  return words.flatMap(({ text }) => zoneNames(parseZone(text.toLowerCase(), release), release));
+}
+
+/** A plugin that names no zone takes those of its block. */
+export function namesOrKeys(words: readonly Word[], { keys }: ServerBlock, release: Release): string[] {
+  return words.length > 0 ? namesOf(words, release) : keys.map(({ zone }) => zone);
+}
+
+export const overlap = (one: string, other: string): boolean => covers(one, other) || covers(other, one);
+
+export function covers(zone: string, name: string): boolean {
+  return zone === '.' || name === zone || name.endsWith(`.${zone}`);
+}
