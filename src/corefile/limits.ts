@@ -1,5 +1,5 @@
 /** In a Corefile and all that it imports. The 1 MiB of a ConfigMap holds about 180,000 ordinary words. */
-export const MAX_WORDS = 250_000;
+export const MAX_WORDS = 270_000;
 
 /** What imports, snippets and variables may add. */
 export const MAX_EXPANDED_CHARACTERS = 2 * 1024 * 1024;

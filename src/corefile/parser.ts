@@ -235,11 +235,12 @@ class Parser {
   #reportBudget(at: Token): void {
     this.#complete = false;
     this.#context.report({
-      level: 'uncertain',
+      // Admitting it would let any fault in, unread.
+      level: 'fault',
       at,
       token: 'size limit',
       subject: 'the Corefile',
-      complaint: `has more than ${MAX_WORDS} words, or grows by more than ${MAX_EXPANDED_CHARACTERS} characters through imports and variables, so it was not checked in full`,
+      complaint: `has more than ${MAX_WORDS} words, or grows by more than ${MAX_EXPANDED_CHARACTERS} characters through imports and variables, which is too much to check`,
       fix: 'make it smaller',
     });
   }

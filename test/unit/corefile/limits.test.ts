@@ -20,7 +20,7 @@ describe('limits', () => {
 
   it('stops at a snippet bomb, which CoreDNS itself refuses from 1.13.0', () => {
     const bomb = snippets(60, (index) => `import s${index}\nimport s${index}`);
-    expect(verdict(bomb, { version: '1.12.4' })).toEqual(['uncertain: size limit']);
+    expect(verdict(bomb, { version: '1.12.4' })).toEqual(['syntax: size limit']);
     expect(verdict(bomb, { version: '1.13.0' })).toEqual(['removedIn 1.13.0: too many snippet imports']);
   });
 
@@ -31,12 +31,19 @@ describe('limits', () => {
   });
 
   it.each([
-    ['too many words', inBlock('log\n'.repeat(MAX_WORDS)), 'size limit'],
-    ['a variable that is used too often', inBlock(`log ${'{$BIG}'.repeat(1000)}`), 'size limit'],
-    ['too many zones', lines(`${times(500, (index) => `10.0.0.0/9:${index},`)} . { ; }`), 'listener limit'],
-  ])('warns of %s, and does not deny', (_, corefile, token) => {
+    ['too many words', inBlock('log\n'.repeat(MAX_WORDS))],
+    ['a variable that is used too often', inBlock(`log ${'{$BIG}'.repeat(1000)}`)],
+  ])('refuses %s', (_, corefile) => {
     const analysis = analyse(corefile, { env: { BIG: 'x'.repeat(100_000) } });
-    expect(analysis).toMatchObject({ complete: false, problems: [{ kind: 'uncertain', token }] });
+    expect(analysis).toMatchObject({ complete: false, problems: [{ kind: 'syntax', token: 'size limit' }] });
+  });
+
+  it('warns of too many zones, and does not deny', () => {
+    const analysis = analyse(lines(`${times(500, (index) => `10.0.0.0/9:${index},`)} . { ; }`));
+    expect(analysis).toMatchObject({
+      complete: false,
+      problems: [{ kind: 'uncertain', token: 'listener limit' }],
+    });
   });
 
   it('takes deep braces and patterns without recursion', () => {
