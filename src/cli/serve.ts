@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import { liveWatch, offlineWatch } from '../server/cluster-watch.js';
+import { keepHeapSmall } from '../server/heap.js';
 import { StartupError } from '../server/listen.js';
 import { runServer } from '../server/run.js';
 import { openCertificateSource } from '../tls/open-source.js';
@@ -53,6 +54,7 @@ function stopSignal(): Promise<void> {
 }
 
 export async function serve(options: ServeOptions): Promise<ExitStatus> {
+  keepHeapSmall();
   const settings = loadSettings(options);
   const origin = certificateOrigin(options);
   const { api, kubernetes } = await openTarget(options);
