@@ -1,0 +1,33 @@
+// npm run bench [-- throughput latency cli]
+import { cpus } from 'node:os';
+import { scratchFolder } from '../scripts/lab/cleanup.js';
+import { ControlPlane } from '../scripts/lab/control-plane.js';
+import { measureAddedLatency } from './added-latency.js';
+import { localCertificate } from './certificate.js';
+import { measureCommandLine } from './command-line.js';
+import { type Figure, printFigures } from './measure.js';
+import { KUBERNETES, recordReviews } from './reviews.js';
+import { measureThroughput } from './throughput.js';
+
+const chosen = process.argv.slice(2);
+const wants = (part: string) => chosen.length === 0 || chosen.includes(part);
+
+console.log(
+  `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}`,
+);
+const folder = scratchFolder('bench');
+const figures: Figure[] = [];
+
+if (wants('throughput') || wants('latency')) {
+  const certificate = await localCertificate(folder.path);
+  const plane = await ControlPlane.start({ version: KUBERNETES });
+  const reviews = await recordReviews(plane, certificate);
+  if (wants('latency')) figures.push(...(await measureAddedLatency(plane)));
+  // Even an idle control plane would take CPU from what follows.
+  await plane.stop();
+  if (wants('throughput')) figures.push(...(await measureThroughput(reviews, certificate)));
+}
+if (wants('cli')) figures.push(...(await measureCommandLine(folder.path)));
+
+printFigures(figures);
+await folder.remove();
