@@ -1,16 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { generatedChartFiles } from '../../../scripts/chart/generated-files.js';
 import { valuesJsonSchema, type JsonSchema } from '../../../scripts/chart/values-schema.js';
 
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), 'utf8');
-
-it("keeps the chart's generated files and its docs in step with the code and values.yaml", async () => {
-  for (const [path, content] of Object.entries(await generatedChartFiles())) {
-    expect(read(path), `${path} is stale: run "npm run generate"`).toBe(content);
-  }
-});
 
 it('documents every value that the schema allows', () => {
   const paths = (schema: JsonSchema, prefix: string): string[] =>

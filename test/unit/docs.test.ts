@@ -1,0 +1,109 @@
+// The manual is held to the code: what exists is documented, and what is documented exists.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { generatedFiles } from '../../scripts/generated-files.js';
+import { inProject } from '../../scripts/project-files.js';
+import { buildProgram } from '../../src/cli/program.js';
+import { DEFAULT_SEVERITY, RULE_IDS } from '../../src/policy/rule-ids.js';
+import { parseSettings } from '../../src/policy/settings/parse.js';
+import { policyJsonSchema } from '../../src/policy/settings/schema.js';
+import { Metrics } from '../../src/server/metrics.js';
+
+const read = (path) => readFileSync(inProject(path), 'utf8');
+const filesIn = (folder, ending) =>
+  readdirSync(inProject(folder))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(folder, name));
+const captures = (text, pattern) => [...text.matchAll(pattern)].map(([, ...groups]) => groups);
+const PAGES = [...filesIn('.', '.md'), ...filesIn('docs', '.md'), 'certs/README.md'];
+
+describe('docs/rules.md', () => {
+  it('lists every rule with its default', () => {
+    expect(captures(read('docs/rules.md'), /^\| \[`([a-z-]+)`\]\S+ +\| (\w+)/gm)).toEqual(
+      Object.entries(DEFAULT_SEVERITY),
+    );
+  });
+
+  it('has a section for every rule', () => {
+    expect(captures(read('docs/rules.md'), /^### (.*)/gm).flat()).toEqual(RULE_IDS);
+  });
+});
+
+describe('docs/policy.md', () => {
+  function keysOf({ properties }, prefix = '') {
+    return Object.entries(properties).flatMap(([name, schema]) => {
+      if (schema.properties && name !== 'rules') return keysOf(schema, `${prefix}${name}.`);
+      const shown =
+        schema.default === undefined || name === 'rules'
+          ? undefined
+          : JSON.stringify(schema.default).replaceAll('"', '');
+      return [
+        [prefix + name, shown],
+        ...(schema.items?.properties ? keysOf(schema.items, `${name}[].`) : []),
+      ];
+    });
+  }
+
+  it('lists every key with its default', () => {
+    const [, table] = read('docs/policy.md').split(/^## (?:Keys|Versions)$/m);
+    expect(captures(table, /^\| `(\S+)` +\| (?:`(\S+)`)?/gm)).toEqual(keysOf(policyJsonSchema()));
+  });
+
+  it('and the examples show policies that load', () => {
+    const shown = ['docs/policy.md', 'docs/control-planes.md'].flatMap((page) =>
+      captures(read(page), /```yaml\n(.*?)```/gs).flat(),
+    );
+    const texts = [...shown, ...filesIn('examples/policies', '.yaml').map(read)];
+    expect(texts.length).toBeGreaterThan(3);
+    expect(texts.flatMap((text) => parseSettings(text).faults ?? [])).toEqual([]);
+  });
+});
+
+it('docs/metrics.md lists every metric with its labels, and the alerts use no other', () => {
+  const { registry } = new Metrics({
+    audit: () => undefined,
+    snapshotAgeSeconds: () => 0,
+    certificateExpiry: () => undefined,
+  });
+  const own = registry.getMetricsAsArray().filter(({ name }) => name.startsWith('coredns_guard_'));
+  const documented = captures(read('docs/metrics.md'), /^\| `(coredns_guard_\w+)` +\|([^|]*)/gm);
+  expect(documented.map(([name, labels]) => [name, labels.match(/\w+/g) ?? []])).toEqual(
+    own.map(({ name, labelNames }) => [name, labelNames]),
+  );
+
+  const alerted = read('charts/coredns-guard/templates/prometheus-rule.yaml').match(/coredns_guard_\w+/g);
+  expect(alerted.filter((used) => !own.some(({ name }) => used.startsWith(name)))).toEqual([]);
+});
+
+it.each(buildProgram().commands.map((command) => [command.name(), command]))(
+  'every flag of %s is documented',
+  (name, { options }) => {
+    const [[page]] = captures(read('docs/commands.md'), new RegExp(`\\[\`${name}\`\\]\\(([^#)]*)`, 'g'));
+    const text = read('docs/commands.md') + (page ? read(`docs/${page}`) : '');
+    expect(options.map(({ long }) => long).filter((flag) => !text.includes(flag))).toEqual([]);
+  },
+);
+
+it.each(PAGES)('every link in %s leads somewhere', (page) => {
+  const anchorsOf = (path) =>
+    captures(read(path), /^#+ (.*)/gm).map(([title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = captures(read(page), /\]\((?!https?:)([^#)]*)(?:#([^)]*))?\)/g).filter(([file, anchor]) => {
+    const path = file === '' ? page : join(dirname(page), file);
+    return !existsSync(inProject(path)) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
+  });
+  expect(broken).toEqual([]);
+});
+
+it('the README lists every page', () => {
+  expect(filesIn('docs', '.md').filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
+});
+
+it('the generated files are current: run "npm run generate" if not', async () => {
+  for (const [path, text] of Object.entries(await generatedFiles())) expect(read(path), path).toBe(text);
+});
