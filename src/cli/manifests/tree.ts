@@ -15,6 +15,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { printable } from '../../policy/text.js';
+import { withLineFeeds, yamlAdvice } from '../../policy/yaml-advice.js';
 import { MAX_DEPTH, MAX_DOCUMENT_TOKENS, TOO_DEEP, TOO_LONG } from './limits.js';
 import { Unreadable } from './source.js';
 import type { Span } from './split.js';
@@ -22,16 +23,12 @@ import type { Span } from './split.js';
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 export type ValueNode = Exclude<ParsedNode, Alias.Parsed>;
 
-export const NO_BREAK_SPACE = '\u00a0';
-export const REPLACE_NO_BREAK_SPACES = 'Replace the no-break spaces (U+00A0) with plain ones.';
-
 /** The composer recurses, so the limits are checked while the parser, which does not, is still at work. */
 function* tokensOf(text: string, { start, end }: Span): Generator<CST.Token> {
   const parser = new Parser();
   parser.offset = start;
   let count = 0;
-  // kubectl takes a lone carriage return for a line end.
-  for (const lexeme of new Lexer().lex(text.slice(start, end).replace(/\r(?!\n)/g, '\n'))) {
+  for (const lexeme of new Lexer().lex(withLineFeeds(text.slice(start, end)))) {
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === 'error') return;
@@ -42,20 +39,10 @@ function* tokensOf(text: string, { start, end }: Span): Generator<CST.Token> {
   yield* parser.end();
 }
 
-/** Text that was pasted from a web page or a chat looks right, so the parser's own words would not help. */
-function fixFor({ code, pos: [start, end] }: YAMLError, text: string): string {
-  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
-  if (text.startsWith('```', start)) return 'Remove the Markdown fence.';
-  if (text.startsWith('//', start)) return 'Remove the comment: JSON has none.';
-  return text.slice(start, end).includes(NO_BREAK_SPACE)
-    ? REPLACE_NO_BREAK_SPACES
-    : 'Check the indentation and quoting.';
-}
-
 const syntaxFault = (error: YAMLError, text: string) =>
   new Unreadable(
     error.pos[0],
-    `this is not valid YAML or JSON: ${printable(error.message)}. ${fixFor(error, text)}`,
+    `this is not valid YAML or JSON: ${printable(error.message)}. ${yamlAdvice(error, text)}`,
   );
 
 /** The library's own lookup walks the whole document again for each alias. */

@@ -1,9 +1,10 @@
 // Turns YAML into the JSON that kubectl would send for it.
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { NO_BREAK_SPACE, REPLACE_NO_BREAK_SPACES } from '../../policy/yaml-advice.js';
 import { isRecord } from '../../policy/objects/fields.js';
 import { inMebibytes, MAX_ALIASED_LENGTH, MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { Unreadable } from './source.js';
-import { isMergeKey, NO_BREAK_SPACE, REPLACE_NO_BREAK_SPACES, type Tree } from './tree.js';
+import { isMergeKey, type Tree } from './tree.js';
 
 const spellings = (words: readonly string[], value: boolean | null) =>
   words

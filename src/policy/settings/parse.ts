@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import { printable } from '../text.js';
+import { NO_BREAK_SPACE, withLineFeeds, yamlAdvice } from '../yaml-advice.js';
 import { explainIssue } from './issues.js';
 import { type Settings, settingsSchema } from './schema.js';
 
@@ -61,19 +62,19 @@ function valueOf(document: Document): { value: unknown } | { fault: string } {
 }
 
 /** Reads a policy file's text, in YAML or JSON. */
-export function parseSettings(text: string): ParsedSettings {
+export function parseSettings(written: string): ParsedSettings {
+  // No setting holds a no-break space, so one can only be a plain space that was pasted from a web page.
+  const text = withLineFeeds(written).replaceAll(NO_BREAK_SPACE, ' ');
   const lines = new LineCounter();
   const documents = parseAllDocuments(text, { lineCounter: lines, merge: true, prettyErrors: false });
   const fault = (offset: number, message: string) => ({ line: lines.linePos(offset).line, message });
-  const notYaml = (offset: number, cause: string): ParsedSettings => ({
+  const notYaml = (offset: number, cause: string, advice: string): ParsedSettings => ({
     ok: false,
-    faults: [
-      fault(offset, `this is not valid YAML: ${printable(cause)}. Check the indentation and quoting.`),
-    ],
+    faults: [fault(offset, `this is not valid YAML: ${printable(cause)}. ${advice}`)],
   });
 
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) return notYaml(error.pos[0], error.message);
+  if (error) return notYaml(error.pos[0], error.message, yamlAdvice(error, text));
   const [document, second] = documents.filter((each) => !isBlank(each));
   if (document === undefined) return { ok: true, settings: defaultSettings() };
   if (second) {
@@ -84,7 +85,8 @@ export function parseSettings(text: string): ParsedSettings {
   }
 
   const read = valueOf(document);
-  if ('fault' in read) return notYaml(0, read.fault);
+  if ('fault' in read)
+    return notYaml(0, read.fault, 'Quote a value that starts with "*", or write out the alias.');
   const result = settingsSchema.safeParse(read.value, { reportInput: true });
   if (result.success) return { ok: true, settings: deepFreeze(result.data) };
   const faults = result.error.issues

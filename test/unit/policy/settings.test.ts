@@ -21,6 +21,13 @@ describe('parseSettings', () => {
     expect(settings.rules['corefile-lint']).toBe('off');
   });
 
+  it.each(['images:\r  preloaded: true\r', 'images:\r\n\u00a0\u00a0preloaded:\u00a0true'])(
+    'reads %j as it looks',
+    (text) => {
+      expect(parseSettings(text).settings.images.preloaded).toBe(true);
+    },
+  );
+
   it('freezes the result', () => {
     expect(() => parseSettings('mode: warn').settings.images.allow.push('x')).toThrow();
   });
@@ -49,8 +56,11 @@ describe('parseSettings', () => {
     ['- mode', 1, 'the policy must be a mapping'],
     ['mode: warn\nmode: audit', 2, 'not valid YAML'],
     ['version:\n  allow: >=1.12', 2, 'not valid YAML'],
-    ['mode: *missing', 1, 'not valid YAML'],
-    ['a: &a [*a]', 1, ''],
+    ['version:\n  allow: *', 2, 'not valid YAML'],
+    ['mode: *missing', 1, 'Quote a value'],
+    ['images:\n\tpreloaded: true', 2, 'Indent with spaces.'],
+    ['```yaml\nmode: warn\n```', 1, 'Remove the Markdown fence.'],
+    ['a: &a [*a]', 1, 'not valid YAML'],
     ['mode: warn\n---\nmode: audit', 2, 'one YAML document'],
   ])('refuses %j at line %i', (text, line, message) => {
     expect(parseSettings(text).faults[0]).toEqual({ line, message: expect.stringContaining(message) });
