@@ -91,8 +91,9 @@ export class Guard {
     const write = writeOf(review);
     if (!isGuarded(write, view, scope)) return IGNORED;
     if (write.object.kind === 'Deployment' && !hasEmptyTag(write.object)) return ALLOWED;
-    const { change, defaults } = fillDefaults({ writes: [write], cluster: view }, this.#settings);
-    if (!change.writes.some(({ object, old }) => isSignificant(object, old))) return patched(defaults, []);
+    const { defaults, isSettled } = fillDefaults({ writes: [write], cluster: view }, this.#settings);
+    // Without an old object, the running tag came from the snapshot, which may be behind.
+    if (isSettled && write.old !== undefined) return patched(defaults, []);
     return this.#judgeFresh(
       review,
       write,

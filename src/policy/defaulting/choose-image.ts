@@ -9,6 +9,8 @@ import { printable } from '../text.js';
 export interface Choice {
   readonly image: string;
   readonly reason: string;
+  /** The running version is accepted, so no other object has a say. */
+  readonly isSettled?: boolean;
 }
 
 export interface Question {
@@ -57,7 +59,7 @@ export function chooseImage(question: Question, { settings, resolution }: World)
   }
   const kept = unchangedImage(question) ?? inNewRepository();
   if (kept !== undefined && version !== undefined && resolution.accepted.includes(version)) {
-    return { image: kept, reason: STILL_ACCEPTED };
+    return { image: kept, reason: STILL_ACCEPTED, isSettled: true };
   }
   const fresh = spell(resolution);
   const fallback = kept === undefined ? undefined : keptInPlaceOf(fresh, kept, question);

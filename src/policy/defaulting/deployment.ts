@@ -81,15 +81,16 @@ export function fillDeployment(deployment: Deployment, context: FillContext): Fi
   // An untagged image that is already stored must not turn a restart or a label into a denial.
   if (choice === undefined || (wasEmpty && objectionTo(choice.image) !== undefined)) return undefined;
 
-  const { image } = choice;
+  const { image, isSettled } = choice;
   const repairs = hasDefaultedAlways(write, container) && !alreadyRunsAlways(before, image);
   const defaults: Default[] = [
     { object: deployment, path: `${path}/image`, value: image, note: noteOf(choice, repairs, write) },
   ];
-  if (!repairs) return { object: withContainer(deployment, container, { image }), defaults };
+  if (!repairs) return { object: withContainer(deployment, container, { image }), defaults, isSettled };
   const imagePullPolicy = 'IfNotPresent';
   return {
     object: withContainer(deployment, container, { image, imagePullPolicy }),
+    isSettled,
     defaults: [...defaults, { object: deployment, path: `${path}/imagePullPolicy`, value: imagePullPolicy }],
   };
 }

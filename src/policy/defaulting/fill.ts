@@ -12,6 +12,8 @@ export interface Filled {
   /** The change with its empty tags filled, ready for `evaluate`. */
   readonly change: Change;
   readonly defaults: readonly Default[];
+  /** Every write keeps an accepted running version, so a fresher view of the cluster would change nothing. */
+  readonly isSettled: boolean;
 }
 
 function fillingOf(write: Write, world: World): Filling | undefined {
@@ -23,17 +25,16 @@ function fillingOf(write: Write, world: World): Filling | undefined {
 }
 
 export function fillDefaults(change: Change, settings: Settings): Filled {
-  if (settings.mode === 'audit') return { change, defaults: [] };
+  if (settings.mode === 'audit') return { change, defaults: [], isSettled: true };
   const { after } = worldsOf(change, settings);
-  const results = change.writes.map((write) => {
-    const filling = fillingOf(write, after);
-    return {
-      write: filling ? { ...write, object: filling.object } : write,
-      defaults: filling?.defaults ?? [],
-    };
-  });
+  const fillings = change.writes.map((write) => fillingOf(write, after));
+  const writes = change.writes.map((write, at) => ({
+    ...write,
+    object: fillings[at]?.object ?? write.object,
+  }));
   return {
-    change: { ...change, writes: results.map(({ write }) => write) },
-    defaults: results.flatMap(({ defaults }) => defaults),
+    change: { ...change, writes },
+    defaults: fillings.flatMap((filling) => filling?.defaults ?? []),
+    isSettled: fillings.every((filling) => filling?.isSettled === true),
   };
 }

@@ -13,4 +13,5 @@ export interface FillContext {
 export interface Filling {
   readonly object: KubeObject;
   readonly defaults: readonly Default[];
+  readonly isSettled?: boolean | undefined;
 }

@@ -10,7 +10,6 @@ import {
   corefile,
   kubeadmConfigMap,
 } from '../../../scripts/lab/objects.js';
-import { waitFor } from '../../../scripts/lab/wait.js';
 import {
   expectAdmitted,
   expectDenied,
@@ -135,11 +134,7 @@ describeCluster('replayed controllers', () => {
       expectWarned(await reconcile(cluster, running('coredns/coredns', OLD_COREFILE)), '1.6.7');
       expect((await cluster.deployment()).image).toBe('coredns/coredns:1.6.7');
 
-      // A re-sync that keeps the tag makes no API call, so the mended Corefile counts from the guard's next poll.
-      await waitFor('a reconcile to move the tag', async () => {
-        expectAdmitted(await reconcile(cluster, running('coredns/coredns')));
-        return (await cluster.deployment()).image !== 'coredns/coredns:1.6.7';
-      });
+      expectAdmitted(await reconcile(cluster, running('coredns/coredns')));
       expect((await cluster.deployment()).image).toBe('coredns/coredns:1.11.3');
     });
 
