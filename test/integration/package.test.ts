@@ -1,5 +1,5 @@
 // The command as users install it, outside the checkout.
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
@@ -79,9 +79,12 @@ it.each([
 ])('installed from %s, it runs --version, check and serve', async (name, source) => {
   const cwd = join(folder.path, name);
   mkdirSync(cwd);
-  writeFileSync(join(cwd, 'package.json'), '{}');
-  await mustRun('npm', ['install', '--prefer-offline', '--no-audit', await source()], { cwd });
-  await expectWorks(process.execPath, join(cwd, 'node_modules/.bin/coredns-guard'), cwd);
+  await mustRun(
+    'npm',
+    ['install', '--global', '--install-links', '--prefix', cwd, '--prefer-offline', await source()],
+    { cwd },
+  );
+  await expectWorks(process.execPath, join(cwd, 'bin/coredns-guard'), cwd);
 });
 
 const describeWithTools = await describeWith('node24', 'actionlint');
