@@ -116,6 +116,7 @@ export function rewriteManifest(source: Source, job: Job, context: readonly Kube
       remarks.push({ ...remark, place: manifest ? placeIn(manifest, remark) : printable(source.file) });
     }
   }
+  remarks.sort((one, other) => one.place.localeCompare(other.place, 'en', { numeric: true }));
   if (found > 0) return { target, text: embed(source.text, replacements), remarks };
   throw new InputError(
     `${printable(source.file)} holds no Corefile. Give a Corefile, or a ConfigMap with a key named Corefile, *.server or *.override. For kube-dns's ConfigMap, add --from-kube-dns.`,

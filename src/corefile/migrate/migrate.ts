@@ -83,25 +83,27 @@ export function migrateCorefile(request: MigrationRequest, pod: PodView): Migrat
   // For a version outside the catalogue the analyser is certain of little, so the nearest release stands in.
   const { release, image } = placeVersion(request.version);
 
-  let analysis = analyse(request.version);
+  const given = analyse(request.version);
+  const faults = given.problems.filter((problem) => stops(problem) && problem.kind !== 'version');
+  if (faults.length > 0) return { files: new Map(), notes: [], obstacles: faults, complete: given.complete };
+
   const notes: Note[] = [];
-  if (!analysis.problems.some((problem) => stops(problem) && problem.kind !== 'version')) {
-    if (image !== 'same') analysis = analyse(release.version);
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const blocks = analysis.blocks.map((block) => withOptionsSplit(block, release));
-      const batch = new Batch(isEditable);
-      for (const fix of fixesOf({ sources, release, blocks, isBridge }, analysis.problems)) batch.offer(fix);
-      if (batch.edits.length === 0) break;
-      notes.push(...batch.notes.map((each) => ({ ...each, ...sources.origin(each) })));
-      sources.apply(batch.edits);
-      analysis = analyse(release.version);
-    }
-    if (image !== 'same') analysis = analyse(request.version);
+  let analysis = image === 'same' ? given : analyse(release.version);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const blocks = analysis.blocks.map((block) => withOptionsSplit(block, release));
+    const batch = new Batch(isEditable);
+    for (const fix of fixesOf({ sources, release, blocks, isBridge }, analysis.problems)) batch.offer(fix);
+    if (batch.edits.length === 0) break;
+    notes.push(...batch.notes.map((each) => ({ ...each, ...sources.origin(each) })));
+    sources.apply(batch.edits);
+    analysis = analyse(release.version);
   }
+
+  const { problems, complete } = image === 'same' ? analysis : analyse(request.version);
   return {
     files: sources.edited,
     notes: notes.sort((one, other) => one.file.localeCompare(other.file) || one.line - other.line),
-    obstacles: analysis.problems.filter(stops).map((problem) => ({ ...problem, ...sources.origin(problem) })),
-    complete: analysis.complete,
+    obstacles: problems.filter(stops).map((problem) => ({ ...problem, ...sources.origin(problem) })),
+    complete,
   };
 }

@@ -53,13 +53,14 @@ function pinpoint(problem: Problem, directive: Directive): Pick<Site, 'option' |
 /** A line that several blocks import has a site in each. */
 export function siteFinder(scene: Scene): (problem: Problem) => Site[] {
   const uses = new Map<string, Pick<Site, 'block' | 'directive'>[]>();
-  for (const block of scene.blocks) {
-    for (const directive of block.directives) {
-      const words = [directive, ...directive.options].flatMap(wordsOf);
-      for (const place of new Set(words.map((word) => placeOf(directive.name.text, word)))) {
-        if (uses.get(place)?.push({ block, directive }) === undefined)
-          uses.set(place, [{ block, directive }]);
-      }
+  const everyUse = scene.blocks.flatMap((block) =>
+    block.directives.map((directive) => ({ block, directive })),
+  );
+  for (const use of everyUse) {
+    const { directive } = use;
+    const words = [directive, ...directive.options].flatMap(wordsOf);
+    for (const place of new Set(words.map((word) => placeOf(directive.name.text, word)))) {
+      if (uses.get(place)?.push(use) === undefined) uses.set(place, [use]);
     }
   }
   return (problem) =>

@@ -16,6 +16,8 @@ import {
 } from './fix.js';
 import { covers, namesOrKeys } from './zone-names.js';
 
+export const TRANSFER_PLUGIN_WORKS = '1.8.0';
+
 const HOLDERS = ['auto', 'file', 'kubernetes', 'secondary'];
 
 const zoneWords = ({ name, args }: Directive): readonly Word[] => args.slice(name.text === 'file' ? 1 : 0);
@@ -30,7 +32,8 @@ const outgoing = (holder: Directive): Option[] =>
 export const transferToPlugin: Fixer = (site) => {
   const { sources, block, directive, option, release } = site;
   const lines = outgoing(directive);
-  if (option === undefined || !lines.includes(option) || !release.atLeast('1.8.0')) return undefined;
+  if (option === undefined || !lines.includes(option) || !release.atLeast(TRANSFER_PLUGIN_WORKS))
+    return undefined;
   // kubernetes heeded only its last line. The others added them up.
   const peers = (directive.name.text === 'kubernetes' ? lines.slice(-1) : lines).flatMap(({ args }) =>
     args.slice(1),
@@ -77,51 +80,47 @@ function decidersFor(scene: Scene, block: ServerBlock, holder: Directive): (Dire
   );
 }
 
-function transferToOptions(scene: Scene, block: ServerBlock): Fix {
-  const { sources } = scene;
-  const holders = usesIn(block, ...HOLDERS, 'k8s_external');
-  const fixes = usesIn(block, 'transfer').flatMap((transfer): Fix[] => {
-    const zones = zonesOf(scene, block, transfer);
-    const isTaker = (holder: Directive) => {
-      const deciders = decidersFor(scene, block, holder);
-      return (
-        HOLDERS.includes(holder.name.text) && deciders.length > 0 && deciders.every((use) => use === transfer)
-      );
-    };
-    // An option is for all of a plugin's zones, so one that would open more of them is not written.
-    const isDenied = (holder: Directive) =>
-      !isTaker(holder) &&
-      (decidersFor(scene, block, holder).includes(transfer) ||
-        zonesOf(scene, block, holder).some((name) =>
-          zones.some((zone) => zone !== name && covers(name, zone) && holder.name.text === 'auto'),
-        ));
-    const [takers, denied] = [holders.filter(isTaker), holders.filter(isDenied)];
-    const peers = optionsNamed(transfer, 'to').flatMap(({ args }) =>
-      args.map((word) => sources.written(word)),
-    );
-    if (takers.length + denied.length === 0 || peers.length === 0) return [];
+/** How many of a holder's zones a use of the transfer plugin opens. */
+function shareOf(
+  scene: Scene,
+  block: ServerBlock,
+  transfer: Directive,
+  holder: Directive,
+): 'all' | 'some' | 'none' {
+  const deciders = decidersFor(scene, block, holder);
+  if (deciders.includes(transfer)) return deciders.every((use) => use === transfer) ? 'all' : 'some';
+  // auto holds whatever zones it finds below its own.
+  const isBelow = (zone: string) =>
+    zonesOf(scene, block, holder).some((name) => name !== zone && covers(name, zone));
+  return holder.name.text === 'auto' && zonesOf(scene, block, transfer).some(isBelow) ? 'some' : 'none';
+}
 
-    const into =
-      takers.length > 0
-        ? `a "transfer to" option in ${anyOf(takers.map(({ name }) => name.text))}`
-        : 'nothing';
-    const loss =
-      denied.length > 0 ? ` The zones of ${anyOf(denied.map(quoteLine))} can no longer be transferred.` : '';
-    const message = `Replaced ${quoteLine(transfer)}, which works from CoreDNS 1.8.0 on, with ${into}.${loss}`;
-    const added = takers.flatMap((holder) => addOption(sources, holder, `transfer to ${peers.join(' ')}`));
-    return [
-      {
-        edits: [...removeStatement(sources, transfer.name), ...added],
-        notes: [note(transfer.name, message, loss !== '')],
-      },
-    ];
-  });
-  return joinFixes(fixes);
+function transferToOptions(scene: Scene, block: ServerBlock, transfer: Directive): Fix[] {
+  const { sources } = scene;
+  const share = (holder: Directive) => shareOf(scene, block, transfer, holder);
+  const served = usesIn(block, ...HOLDERS, 'k8s_external').filter((holder) => share(holder) !== 'none');
+  const peers = optionsNamed(transfer, 'to').flatMap(({ args }) => args.map((word) => sources.written(word)));
+  if (served.length === 0 || peers.length === 0) return [];
+
+  // An option is for all of a plugin's zones, so one that would open more of them is not written.
+  const takers = served.filter((holder) => HOLDERS.includes(holder.name.text) && share(holder) === 'all');
+  const closed = served.filter((holder) => !takers.includes(holder));
+  const message = [
+    `Removed ${quoteLine(transfer)}, which works from CoreDNS 1.8.0 on.`,
+    ...takers.map((holder) => `${quoteLine(holder)} has a "transfer to" option in its place.`),
+    ...closed.map((holder) => `No zone of ${quoteLine(holder)} can be transferred now.`),
+  ].join(' ');
+  const added = takers.flatMap((holder) => addOption(sources, holder, `transfer to ${peers.join(' ')}`));
+  const edits = [...removeStatement(sources, transfer.name), ...added];
+  return [{ edits, notes: [note(transfer.name, message, closed.length > 0)] }];
 }
 
 /** Not driven by a problem, since some releases start with the plugin and transfer nothing. */
 export function idleTransferPlugins(scene: Scene): Fix[] {
-  if (scene.release.atLeast('1.8.0') || scene.isBridge) return [];
+  if (scene.release.atLeast(TRANSFER_PLUGIN_WORKS) || scene.isBridge) return [];
   // Together, so that a line that several blocks import is not removed before each has its option.
-  return [joinFixes(scene.blocks.map((block) => transferToOptions(scene, block)))];
+  const fixes = scene.blocks.flatMap((block) =>
+    usesIn(block, 'transfer').flatMap((transfer) => transferToOptions(scene, block, transfer)),
+  );
+  return [joinFixes(fixes)];
 }

@@ -76,10 +76,14 @@ export function validDomain(text: string): string | undefined {
   return isValid ? domain.toLowerCase() : undefined;
 }
 
+/** Stricter than the Corefile's own reading, which passes over a port that is not a number. */
+function splitServer(text: string): { host: string; port: number | undefined } {
+  const [, bracketed, plain, digits] = HOST_AND_PORT.exec(text) ?? [];
+  return { host: bracketed ?? plain ?? text, port: digits === undefined ? undefined : Number(digits) };
+}
+
 function readServer(text: string): { readonly address: string } | { readonly fault: string } {
-  const [, bracketed, plain, digits] = HOST_AND_PORT.exec(text.trim()) ?? [];
-  const host = bracketed ?? plain ?? text.trim();
-  const port = digits === undefined ? undefined : Number(digits);
+  const { host, port } = splitServer(text.trim());
   // Node takes any interface name after a %.
   if (isIP(host) === 0 || host.includes('%')) {
     const isName = /[a-z]/i.test(host) && validDomain(host) !== undefined;

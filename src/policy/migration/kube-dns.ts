@@ -1,11 +1,11 @@
 // The Corefile that takes over from kube-dns.
 import { DNS_NAMESPACE } from '../../catalog/distributions.js';
-import { PLUGINS } from '../../corefile/plugins/index.js';
 import { placeVersion } from '../../corefile/release.js';
 import type { ConfigMap, Deployment, ObjectId } from '../objects/types.js';
 import { COREFILE_KEY } from '../pod/corefile.js';
 import type { Scope } from '../scope.js';
 import type { Remark } from './config-maps.js';
+import { hasPlugin } from './has-plugin.js';
 import { type KubeDnsSettings, readKubeDns, validDomain } from './kube-dns-settings.js';
 
 export const KUBE_DNS_CONFIG_MAP = { kind: 'ConfigMap', namespace: DNS_NAMESPACE, name: 'kube-dns' } as const;
@@ -23,10 +23,6 @@ export function clusterDomainOf(deployments: readonly Deployment[]): string {
   );
   const written = /(?:^| )--domain[= ](\S+)/.exec(flags.join(' '))?.[1];
   return validDomain(written ?? '') ?? USUAL_CLUSTER_DOMAIN;
-}
-
-export function hasPlugin(version: string, plugin: string): boolean {
-  return placeVersion(version).release.has(PLUGINS.get(plugin) ?? {});
 }
 
 const block = (head: string, lines: readonly string[]): string[] => [

@@ -1,9 +1,10 @@
 // What the installer, and the objects beside CoreDNS, need on the way.
 import gte from 'semver/functions/gte.js';
 import { ENDPOINT_SLICES } from '../../catalog/kubernetes-apis.js';
+import { TRANSFER_PLUGIN_WORKS } from '../../corefile/migrate/transfer.js';
 import { isAllowed } from '../../image/allowlist.js';
 import { canonicalReference, referenceOf } from '../../image/reference.js';
-import { hasPlugin } from '../migration/kube-dns.js';
+import { hasPlugin } from '../migration/has-plugin.js';
 import { usesOf } from '../pod/corefile.js';
 import { whyKubeadmStops } from '../rules/version-advisory.js';
 import type { RunningCoredns } from '../running.js';
@@ -42,13 +43,37 @@ function kubeadmDiffers({ resolution, settings }: World, { target }: Move): stri
   ];
 }
 
-function readyIsDue(world: World, { deployment, image, target }: Move): string[] {
-  if (image.version === undefined || hasPlugin(image.version, 'ready') || !hasPlugin(target.version, 'ready'))
-    return [];
+/** Undefined where the Corefile is not in sight. */
+function usesPlugin(world: World, { deployment, target }: Move, plugin: string): boolean | undefined {
   const { corefile } = deploymentSubject(deployment, 'coredns', world, () => requestedJudge(target.version));
-  if (corefile === undefined || usesOf(corefile, 'ready').length > 0) return [];
+  return corefile && usesOf(corefile, plugin).length > 0;
+}
+
+function gains({ image, target }: Move, has: (version: string) => boolean): boolean {
+  return image.version !== undefined && !has(image.version) && has(target.version);
+}
+
+function readyIsDue(world: World, move: Move): string[] {
+  if (!gains(move, (version) => hasPlugin(version, 'ready')) || usesPlugin(world, move, 'ready') !== false)
+    return [];
   return [
-    `Installers probe /ready on CoreDNS ${target.version}. Add "ready" to the Corefile after the image has moved, and before the probe does.`,
+    `Installers probe /ready on CoreDNS ${move.target.version}. Add "ready" to the Corefile after the image has moved, and before the probe does.`,
+  ];
+}
+
+function transfersPause(world: World, move: Move): string[] {
+  if (!gains(move, (version) => gte(version, TRANSFER_PLUGIN_WORKS)) || !usesPlugin(world, move, 'transfer'))
+    return [];
+  return [
+    `No zone is transferred until the new image runs: the transfer plugin works from CoreDNS ${TRANSFER_PLUGIN_WORKS} on.`,
+  ];
+}
+
+function movesBack({ resolution }: World, { image, target }: Move): string[] {
+  if (image.version === undefined || gte(target.version, image.version) || resolution.tag !== undefined)
+    return [];
+  return [
+    `CoreDNS goes back from ${image.version} to ${target.version}. To keep it, name your distribution in the policy, or widen version.allow.`,
   ];
 }
 
@@ -58,14 +83,21 @@ export function upgradeWarnings(world: World, moves: readonly Move[]): string[] 
   const ofKubeadm = moves
     .slice(0, 1)
     .flatMap((move) => [...kubeadmStops(world, move), ...kubeadmDiffers(world, move)]);
-  return [...new Set([...ofKubeadm, ...moves.flatMap((move) => readyIsDue(world, move))])];
+  return [
+    ...new Set([
+      ...ofKubeadm,
+      ...moves.flatMap((move) => [
+        ...movesBack(world, move),
+        ...readyIsDue(world, move),
+        ...transfersPause(world, move),
+      ]),
+    ]),
+  ];
 }
 
 /** Without the permission, the new pods never become ready. */
-export function accessNeeded({ deployment, image, target }: Move): Instruction[] {
-  const watchesSlices = (version: string) => gte(version, ENDPOINT_SLICES.corednsSince);
-  if (image.version === undefined || watchesSlices(image.version) || !watchesSlices(target.version))
-    return [];
-  const description = `Let the ServiceAccount of ${deploymentName(deployment)} list and watch endpointslices.discovery.k8s.io, unless your installer has. CoreDNS reads them from ${ENDPOINT_SLICES.corednsSince} on.`;
+export function accessNeeded(move: Move): Instruction[] {
+  if (!gains(move, (version) => gte(version, ENDPOINT_SLICES.corednsSince))) return [];
+  const description = `Let the ServiceAccount of ${deploymentName(move.deployment)} list and watch endpointslices.discovery.k8s.io, unless your installer has. CoreDNS reads them from ${ENDPOINT_SLICES.corednsSince} on.`;
   return [{ action: 'manual', description }];
 }

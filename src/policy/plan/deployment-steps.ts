@@ -1,4 +1,4 @@
-import { hasPlugin } from '../migration/kube-dns.js';
+import { hasPlugin } from '../migration/has-plugin.js';
 import type { Container } from '../objects/pod-template.js';
 import type { Deployment } from '../objects/types.js';
 import { corednsContainer } from '../scope.js';

@@ -1,6 +1,6 @@
 // The objects of a new CoreDNS. Their names and selector are kubeadm's, so that it can take them over.
 import { POD_LABEL_KEY } from '../../catalog/distributions.js';
-import { hasPlugin } from '../migration/kube-dns.js';
+import { hasPlugin } from '../migration/has-plugin.js';
 import { decodeObject } from '../objects/decode.js';
 import type { KubeObject, ObjectId } from '../objects/types.js';
 import { DNS_PORT } from '../pod/process.js';

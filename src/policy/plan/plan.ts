@@ -1,10 +1,12 @@
 // What a Kubernetes upgrade means for CoreDNS. It is pure, and asks the one resolver at every stop.
 import type { ClusterView } from '../change.js';
+import { deploymentEntry } from '../migration/entry-points.js';
 import { successorId } from '../migration/kube-dns.js';
 import type { KubernetesVersion } from '../resolver/kubernetes-version.js';
 import { distributionOf } from '../resolver/resolve.js';
 import { runningCoredns } from '../running.js';
 import type { Settings } from '../settings/schema.js';
+import { deploymentName } from '../subjects/deployment.js';
 import { worldOf } from '../worlds.js';
 import { assumedDeployment } from './manifests.js';
 import { Rehearsal } from './rehearsal.js';
@@ -34,6 +36,16 @@ function assumeCoredns(rehearsal: Rehearsal): void {
   );
 }
 
+function warnOfUnseenCorefiles(rehearsal: Rehearsal): void {
+  const { world } = rehearsal;
+  for (const { deployment } of runningCoredns(world)) {
+    if (deploymentEntry(deployment, world, world.resolution.version) !== undefined) continue;
+    rehearsal.warnings.add(
+      `The Corefile of ${deploymentName(deployment)} was not found, so it is not checked. Give its ConfigMap too.`,
+    );
+  }
+}
+
 function startOf(rehearsal: Rehearsal, assumed: boolean): Start {
   const { world } = rehearsal;
   const [running] = runningCoredns(world);
@@ -55,6 +67,7 @@ export function planUpgrade(cluster: ClusterView, to: KubernetesVersion, policy:
   const isAssumed = kubeDns.length === 0 && runningCoredns(world).length === 0;
   const rehearsal = new Rehearsal(settings, cluster, isAssumed);
   if (isAssumed) assumeCoredns(rehearsal);
+  else warnOfUnseenCorefiles(rehearsal);
   const current = startOf(rehearsal, isAssumed);
 
   if (kubeDns.length > 0) planSuccession(rehearsal, kubeDns);

@@ -54,7 +54,7 @@ export function planStop(rehearsal: Rehearsal, kubernetes: KubernetesVersion): S
     const description = `Upgrade Kubernetes to ${kubernetes.text}.`;
     rehearsal.tell(
       { action: 'upgrade-kubernetes', to: kubernetes.text, description },
-      upgradeWarnings(ahead, moves),
+      upgradeWarnings(rehearsal.worldOn(kubernetes), moves),
     );
   }
   rehearsal.moveTo(kubernetes);
