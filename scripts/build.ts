@@ -1,9 +1,20 @@
 // Bundles the command into dist. Unbundled, the dependencies take a second to import and double the memory.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { build, type Metafile } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 
 const OUT = 'dist';
+
+/** Only KubeConfig is used, but the client's 700 generated classes look to the bundler as if they had effects. */
+const withoutUnusedModels: Plugin = {
+  name: 'without-unused-models',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+      const file = join(resolveDir, path);
+      return /client-node.dist.gen./.test(file) ? { path: file, sideEffects: false } : undefined;
+    });
+  },
+};
 
 const { outputFiles, metafile } = await build({
   entryPoints: { 'coredns-guard': 'src/cli/main.ts' },
@@ -16,6 +27,9 @@ const { outputFiles, metafile } = await build({
   // Names are kept, so that a stack in the log can be read.
   minifySyntax: true,
   minifyWhitespace: true,
+  // The Kubernetes client brings a URL polyfill that is a third of its size and warns on Node 24.
+  alias: { 'whatwg-url': 'node:url' },
+  plugins: [withoutUnusedModels],
   legalComments: 'none',
   metafile: true,
   write: false,
