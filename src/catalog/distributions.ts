@@ -89,13 +89,12 @@ export const DISTRIBUTIONS: Readonly<Record<DistributionName, Distribution>> = {
     name: 'k3s',
     marker: '+k3s',
     repository: 'rancher/mirrored-coredns-coredns',
-    // k3s carries each new CoreDNS back to every supported minor.
+    // k3s carries each new CoreDNS back to every supported minor, so only the oldest is listed.
     match: 'newer',
     ships: {
       // 1.31.0 still shipped 1.10.1, so the minors before it began no later.
-      ...minors(28, 30, ['1.10.1']),
-      31: ['1.10.1', '1.12.0'],
-      32: ['1.12.0', '1.14.0'],
+      ...minors(28, 31, ['1.10.1']),
+      32: ['1.12.0'],
       33: ['1.12.1'],
       35: ['1.13.1'],
       37: ['1.14.7'],

@@ -29,7 +29,7 @@ describe('the resolved default', () => {
     ['1.30', 'registry.k8s.io/coredns/coredns:v1.11.3'],
     ['1.31.0', 'registry.k8s.io/coredns/coredns:v1.11.1'],
     ['v1.30.5-gke.1001', 'registry.k8s.io/coredns/coredns:v1.11.3'],
-    ['v1.32.3+k3s1', 'rancher/mirrored-coredns-coredns:1.14.0'],
+    ['v1.32.3+k3s1', 'rancher/mirrored-coredns-coredns:1.12.0'],
     ['1.37.2', 'registry.k8s.io/coredns/coredns:v1.14.6'],
   ])('on %s is %s', (kubernetes, image) => {
     expect(resolved(kubernetes)).toMatchObject({ image, warnings: [] });
