@@ -3,16 +3,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { GUARD_BUNDLE } from '../scripts/lab/guard.js';
-import { COREDNS_REPOSITORY, corednsConfigMap, corednsDeployment, corefile } from '../scripts/lab/objects.js';
+import { COREDNS_REPOSITORY, corednsConfigMap, corednsDeployment } from '../scripts/lab/objects.js';
 import { run } from '../scripts/lab/process.js';
+import { corefileOfSize, SIZES } from './large-corefile.js';
 import { type Figure, inTurns, median, printTable } from './measure.js';
 import { KUBERNETES } from './reviews.js';
 
 const ROUNDS = 11;
 const PRINT_PEAK =
   'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
-const SIZES = [1, 10];
-const ZONES = 2500;
 const MANIFESTS = 200;
 
 interface Cost {
@@ -51,11 +50,7 @@ function written(path: string, text: string): string {
 }
 
 function largeCorefile(folder: string, size: number): string {
-  const zones = Array.from(
-    { length: ZONES * size },
-    (_, at) => `zone${at}.test {\n  forward . 192.0.2.1\n}\n`,
-  );
-  return written(join(folder, `${size}.Corefile`), corefile() + zones.join(''));
+  return written(join(folder, `${size}.Corefile`), corefileOfSize(size));
 }
 
 /** Every Deployment carries the DNS label, so each is judged in full. */
@@ -70,14 +65,14 @@ function manyManifests(folder: string, size: number): string {
 async function growth(name: string, inputs: readonly string[]): Promise<Figure[]> {
   const [small, large] = await medianCosts(inputs.map((path) => ['--import', PRINT_PEAK, ...check(path)]));
   if (small === undefined || large === undefined) return [];
-  printTable(`check on ${name}`, [
+  printTable(`check on ${name}, start-up included`, [
     ['', 'ms', 'MiB'],
     ['once', small.ms, small.mib],
     ['ten times', large.ms, large.mib],
   ]);
   return [
-    { name: `Ten times ${name}: time`, value: large.ms / small.ms, target: { atMost: 12 } },
-    { name: `Ten times ${name}: memory`, value: large.mib / small.mib, target: { atMost: 12 } },
+    { name: `check, ten times ${name}: time`, value: large.ms / small.ms, target: { atMost: 12 } },
+    { name: `check, ten times ${name}: memory`, value: large.mib / small.mib, target: { atMost: 12 } },
   ];
 }
 
@@ -94,11 +89,11 @@ export async function measureCommandLine(folder: string): Promise<Figure[]> {
   return [
     { name: 'check, times node -e 0', value: checking / bare, target: { atMost: 4 } },
     ...(await growth(
-      `${ZONES} server blocks`,
+      'the Corefile',
       SIZES.map((size) => largeCorefile(folder, size)),
     )),
     ...(await growth(
-      `${MANIFESTS} manifests`,
+      'the manifests',
       SIZES.map((size) => manyManifests(folder, size)),
     )),
   ];

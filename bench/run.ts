@@ -1,10 +1,11 @@
-// npm run bench [-- throughput latency cli]
+// npm run bench [-- throughput latency size cli]
 import { cpus } from 'node:os';
 import { scratchFolder } from '../scripts/lab/cleanup.js';
 import { ControlPlane } from '../scripts/lab/control-plane.js';
 import { measureAddedLatency } from './added-latency.js';
 import { localCertificate } from './certificate.js';
 import { measureCommandLine } from './command-line.js';
+import { measureLargeCorefile } from './large-corefile.js';
 import { type Figure, printFigures } from './measure.js';
 import { KUBERNETES, recordReviews } from './reviews.js';
 import { measureThroughput } from './throughput.js';
@@ -27,6 +28,7 @@ if (wants('throughput') || wants('latency')) {
   await plane.stop();
   if (wants('throughput')) figures.push(...(await measureThroughput(reviews, certificate)));
 }
+if (wants('size')) figures.push(await measureLargeCorefile());
 if (wants('cli')) figures.push(...(await measureCommandLine(folder.path)));
 
 printFigures(figures);
