@@ -1,6 +1,7 @@
 // The policy and the cluster, as every command gets them from its flags.
 import type { FreshRead } from '../admission/cluster-reader.js';
 import type { KubeApi } from '../cluster/api.js';
+import { parseVersionTag } from '../image/tag.js';
 import type { ClusterView } from '../policy/change.js';
 import { ObjectStore } from '../policy/objects/store.js';
 import { type KubernetesVersion, parseKubernetesVersion } from '../policy/resolver/kubernetes-version.js';
@@ -33,6 +34,14 @@ export function kubernetesVersionFlag(flag: string, text: string): KubernetesVer
   if (version) return version;
   throw new InputError(
     `${flag} ${quoted(text)} is not a Kubernetes version. Write it like 1.32.3 or v1.30.4-eks-a737599.`,
+  );
+}
+
+export function corednsVersionFlag(text: string | undefined): string | undefined {
+  const version = parseVersionTag(text)?.version;
+  if (text === undefined || version !== undefined) return version;
+  throw new InputError(
+    `--coredns-version ${quoted(text)} is not a CoreDNS version. Write all three numbers, like 1.11.3 or v1.11.4-eksbuild.2.`,
   );
 }
 

@@ -34,6 +34,11 @@ export function withFinalDot(name: string): string {
   return name.endsWith('.') ? name : `${name}.`;
 }
 
+/** Both in lower case, with the final dot. */
+export function covers(zone: string, name: string): boolean {
+  return zone === '.' || name === zone || name.endsWith(`.${zone}`);
+}
+
 /** Why a name is not a domain name, as a predicate such as `is empty`. Any character is allowed. */
 export function domainNameFault(name: string, release: Release): string | undefined {
   if (name === '') return 'is empty';

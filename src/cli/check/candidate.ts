@@ -1,6 +1,6 @@
 import type { ClusterView, Write } from '../../policy/change.js';
 import type { Place } from '../../policy/finding.js';
-import { pointerTo } from '../../policy/objects/fields.js';
+import { NO_METADATA, pointerTo } from '../../policy/objects/fields.js';
 import type { ConfigMap, KubeObject } from '../../policy/objects/types.js';
 import { COREFILE_KEY } from '../../policy/pod/corefile.js';
 import type { Scope } from '../../policy/scope.js';
@@ -47,14 +47,7 @@ export function corefileCandidate(
     kind: 'ConfigMap',
     namespace,
     name,
-    metadata: {
-      annotations: new Map(),
-      managedFields: [],
-      ownerReferences: [],
-      uid: undefined,
-      resourceVersion: undefined,
-      generation: undefined,
-    },
+    metadata: NO_METADATA,
     files: new Map(live?.files).set(COREFILE_KEY, source.text),
   };
   return {

@@ -1,8 +1,6 @@
-import { parseVersionTag } from '../../image/tag.js';
 import { isDenial } from '../../policy/evaluate.js';
 import type { Settings } from '../../policy/settings/schema.js';
-import { quoted } from '../../policy/text.js';
-import { loadSettings } from '../environment.js';
+import { corednsVersionFlag, loadSettings } from '../environment.js';
 import { InputError } from '../exit.js';
 import { scopeFor } from '../manifests/cluster-view.js';
 import { readInput } from '../manifests/read.js';
@@ -14,15 +12,6 @@ import { counted, type Report } from './report.js';
 import { select } from './select.js';
 
 export type RunOptions = ClusterOptions;
-
-function corednsVersionOf({ corednsVersion }: RunOptions): string | undefined {
-  if (corednsVersion === undefined) return undefined;
-  const tag = parseVersionTag(corednsVersion);
-  if (tag) return tag.version;
-  throw new InputError(
-    `--coredns-version ${quoted(corednsVersion)} is not a CoreDNS version. Write all three numbers, like 1.11.3 or v1.11.4-eksbuild.2.`,
-  );
-}
 
 function refuseSharedInput(paths: readonly string[], { policy, live }: RunOptions): void {
   const readers = [paths.includes(STANDARD_INPUT), policy === STANDARD_INPUT, live === STANDARD_INPUT];
@@ -51,7 +40,7 @@ function inMode({ results, notices }: Report, { mode }: Settings): Report {
 /** Throws `InputError`. */
 export async function checkPaths(paths: readonly string[], options: RunOptions): Promise<Report> {
   refuseSharedInput(paths, options);
-  const corednsVersion = corednsVersionOf(options);
+  const corednsVersion = corednsVersionFlag(options.corednsVersion);
   const settings = loadSettings(options);
   const input = await readInput(paths, settings);
   const cluster = await clusterFor(input, options, settings);

@@ -7,6 +7,7 @@ import { printable } from '../../policy/text.js';
 import { worldOf } from '../../policy/worlds.js';
 import {
   type CommonOptions,
+  corednsVersionFlag,
   kubernetesVersionFlag,
   loadSettings,
   offlineView,
@@ -20,7 +21,7 @@ import { Source } from '../manifests/source.js';
 import { warn } from '../output.js';
 import { decodeReversibly } from './encoding.js';
 import { downloadConfigMaps } from './from-cluster.js';
-import { corednsVersionFlag, type Job, type Outcome, targetOf } from './job.js';
+import { type Job, type Outcome, targetOf } from './job.js';
 import { fromKubeDns } from './kube-dns.js';
 import { rewrite, rewriteManifest } from './rewrite.js';
 
@@ -103,8 +104,7 @@ function summary({ target, remarks, text, source }: Result): string {
 export async function migrate(file: string | undefined, options: MigrateOptions): Promise<ExitStatus> {
   const request = {
     settings: loadSettings(options),
-    corednsVersion:
-      options.corednsVersion === undefined ? undefined : corednsVersionFlag(options.corednsVersion),
+    corednsVersion: corednsVersionFlag(options.corednsVersion),
   };
   const result = await (file === undefined
     ? migrateCluster(options, request)

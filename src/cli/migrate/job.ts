@@ -1,13 +1,10 @@
 import { NEWEST_COREDNS, COREDNS_RELEASES } from '../../catalog/coredns-releases.js';
 import { placeVersion } from '../../corefile/release.js';
-import { parseVersionTag } from '../../image/tag.js';
 import type { ClusterView } from '../../policy/change.js';
 import type { Remark } from '../../policy/migration/config-maps.js';
 import type { KubeObject } from '../../policy/objects/types.js';
 import type { Settings } from '../../policy/settings/schema.js';
-import { quoted } from '../../policy/text.js';
 import { worldOf } from '../../policy/worlds.js';
-import { InputError } from '../exit.js';
 
 /** What the flags and the cluster say, before the input is looked at. */
 export interface Job {
@@ -27,12 +24,6 @@ export interface Outcome {
   readonly text: string;
   /** Each with the place that it is shown under, such as `dns.yaml:21`. */
   readonly remarks: readonly (Remark & { readonly place: string })[];
-}
-
-export function corednsVersionFlag(text: string): string {
-  const version = parseVersionTag(text)?.version;
-  if (version !== undefined) return version;
-  throw new InputError(`--coredns-version ${quoted(text)} is not a CoreDNS version. Write it like 1.11.3.`);
 }
 
 function outsideCatalogue(version: string): string[] {

@@ -3,6 +3,7 @@ import { changedKeys, migrateConfigMaps, type Remark } from '../../policy/migrat
 import { isCorefileKey } from '../../policy/migration/entry-points.js';
 import { successorId } from '../../policy/migration/kube-dns.js';
 import { sideEffects } from '../../policy/migration/side-effects.js';
+import { NO_METADATA } from '../../policy/objects/fields.js';
 import { ObjectStore } from '../../policy/objects/store.js';
 import { type ConfigMap, type KubeObject, objectKey } from '../../policy/objects/types.js';
 import { COREFILE_KEY } from '../../policy/pod/corefile.js';
@@ -39,14 +40,7 @@ function rewriteCorefile({ file, text }: Source, job: Job): Outcome {
   const configMap: ConfigMap = {
     kind: 'ConfigMap',
     ...successorId(scopeFor(job.settings, job.cluster.kubernetes)),
-    metadata: {
-      annotations: new Map(),
-      managedFields: [],
-      ownerReferences: [],
-      uid: undefined,
-      resourceVersion: undefined,
-      generation: undefined,
-    },
+    metadata: NO_METADATA,
     files: new Map([[key, text]]),
   };
   const target = targetOf(job, []);

@@ -1,10 +1,11 @@
 // Before 1.9.4 a server block takes one forward, so each further zone needs a block of its own.
 import type { Directive, ServerKey } from '../types.js';
 import { anyOf, quote } from '../wording.js';
+import { covers } from '../zones.js';
 import { cutStatement, indentOf, removeStatement, spanOf } from './edits.js';
 import { type Fix, type Fixer, joinFixes, note, optionsNamed, quoteLine, type Site, usesIn } from './fix.js';
 import { addBlocks, isSameKey } from './server-blocks.js';
-import { covers, namesOf, namesOrKeys, overlap } from './zone-names.js';
+import { namesOf, namesOrKeys, overlap } from './zone-names.js';
 
 /** They applied to the zone's queries, and can stand in any number of blocks. */
 const COPIED =

@@ -2,6 +2,7 @@
 // starts from 1.6.5 on, but until 1.8.0 no other plugin gives it a zone.
 import type { Directive, Option, ServerBlock, Word } from '../types.js';
 import { anyOf } from '../wording.js';
+import { covers } from '../zones.js';
 import { addOption, indentOf, innerIndentOf, insertBelow, removeStatement, removeWords } from './edits.js';
 import {
   type Fix,
@@ -14,7 +15,7 @@ import {
   usesIn,
   wordsOf,
 } from './fix.js';
-import { covers, namesOrKeys } from './zone-names.js';
+import { namesOrKeys } from './zone-names.js';
 
 export const TRANSFER_PLUGIN_WORKS = '1.8.0';
 

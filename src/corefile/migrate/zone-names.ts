@@ -1,6 +1,6 @@
 import type { Release } from '../release.js';
 import type { ServerBlock, Word } from '../types.js';
-import { parseZone, zoneNames } from '../zones.js';
+import { covers, parseZone, zoneNames } from '../zones.js';
 
 /** Lower case, with the final dot. */
 export function namesOf(words: readonly Word[], release: Release): string[] {
@@ -13,7 +13,3 @@ export function namesOrKeys(words: readonly Word[], { keys }: ServerBlock, relea
 }
 
 export const overlap = (one: string, other: string): boolean => covers(one, other) || covers(other, one);
-
-export function covers(zone: string, name: string): boolean {
-  return zone === '.' || name === zone || name.endsWith(`.${zone}`);
-}

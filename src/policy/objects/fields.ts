@@ -71,3 +71,6 @@ export const metadataSchema = z.object({
 });
 
 export type Metadata = z.output<typeof metadataSchema>;
+
+/** For an object that was never stored. */
+export const NO_METADATA: Metadata = metadataSchema.parse({});

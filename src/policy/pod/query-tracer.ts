@@ -1,12 +1,13 @@
 // Follows a forwarded query that comes back into the same CoreDNS.
 import { type IpAddress, isLoopback, isSameIP, isUnspecified, parseIP } from '../../corefile/go/net.js';
 import type { Directive, ServerBlock, Word } from '../../corefile/types.js';
+import { covers } from '../../corefile/zones.js';
 import { printable } from '../text.js';
 import { parseAddress } from './address.js';
 import { hasOption, isPlugin } from './corefile.js';
 import type { ServicePort } from './dns-service.js';
 import { DNS_PORT } from './process.js';
-import { covers, zoneOf, zonesOrBlock } from './zones.js';
+import { zoneOf, zonesOrBlock } from './zones.js';
 
 // Following a query is quadratic in the worst case. Past this many steps, the rest goes unchecked.
 const MAX_STEPS = 200_000;

@@ -1,13 +1,10 @@
 import type { ServerBlock, Word } from '../../corefile/types.js';
-import { withFinalDot } from '../../corefile/zones.js';
+import { covers, withFinalDot } from '../../corefile/zones.js';
 
 /** Lower case, with the final dot and without a port. */
 export function zoneOf({ text }: Word): string {
   return withFinalDot(text.replace(/:\d+$/, '').toLowerCase());
 }
-
-export const covers = (zone: string, name: string): boolean =>
-  zone === '.' || name === zone || name.endsWith(`.${zone}`);
 
 export const isReverseZone = (zone: string): boolean =>
   covers('in-addr.arpa.', zone) || covers('ip6.arpa.', zone) || zone.includes('/');
