@@ -160,7 +160,7 @@ const reviews = mutatedJson(
     reviewOf(corednsConfigMap(), corednsConfigMap(corefile({ plugins: ['log'] }))),
     reviewOf(kubeadmConfigMap({ dns }), kubeadmConfigMap({})),
     reviewOf(tenant),
-    reviewOf(kubeadm, { ...kubeadm, spec: {} } as typeof kubeadm),
+    reviewOf(kubeadm, { ...kubeadm, spec: {} }),
   ],
   fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),

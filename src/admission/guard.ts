@@ -17,7 +17,7 @@ import { ALLOWED, EXEMPT, IGNORED, judged, type Outcome, patched } from './outco
 import { ResyncCache, unchangedParts } from './resync-cache.js';
 import { MalformedReview, type Review } from './review.js';
 
-const MAX_NOTICE_LENGTH = 500;
+const MAX_NOTICE_LENGTH = 700;
 
 /** Nothing can be judged yet. It is answered with an HTTP error, so that `failurePolicy` decides. */
 export class NotReady extends Error {}

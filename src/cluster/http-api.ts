@@ -3,22 +3,14 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { valueAt } from '../policy/objects/fields.js';
-import { printable } from '../policy/text.js';
 import type { ApiRequest, ApiResult, KubeApi } from './api.js';
+import { type Answer, failure, resultOf } from './result.js';
 
 const DEFAULT_DEADLINE_MS = 10_000;
 // Working out credentials reads files and may run a plugin.
 const CREDENTIALS_LIFETIME_MS = 30_000;
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;
-const MAX_REASON_LENGTH = 600;
 const POOL = { keepAlive: true, maxSockets: 16, maxFreeSockets: 16 } as const;
-
-interface Answer {
-  readonly status: number;
-  readonly text: string;
-  readonly warnings: readonly string[];
-}
 
 class StaleConnection extends Error {}
 
@@ -53,33 +45,6 @@ function exchange(url: URL, options: https.RequestOptions, body: string | undefi
     });
     request.end(body);
   });
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function resultOf({ method, path }: ApiRequest, { status, text, warnings }: Answer): ApiResult {
-  const body = parseJson(text);
-  const succeeded = status >= 200 && status < 300;
-  if (succeeded && body !== undefined) return { ok: true, body, warnings };
-  // The server's own message for a 403 names the user, the verb and the resource.
-  const message = valueAt(body, ['message']);
-  const cause =
-    typeof message === 'string'
-      ? message
-      : succeeded
-        ? 'the answer is not JSON'
-        : (http.STATUS_CODES[status] ?? '');
-  return {
-    ok: false,
-    status,
-    reason: printable(`${method} ${path} answered ${status}: ${cause}`, MAX_REASON_LENGTH),
-  };
 }
 
 function describeError(error: unknown): string {
@@ -119,8 +84,7 @@ export class HttpApi implements KubeApi {
         await Promise.race([deadline, this.#sendWithRetry(request, controller.signal)]),
       );
     } catch (error) {
-      const reason = `${method} ${this.#server}${path} failed: ${describeError(error)}`;
-      return { ok: false, status: undefined, reason: printable(reason, MAX_REASON_LENGTH) };
+      return failure(undefined, `${method} ${this.#server}${path} failed: ${describeError(error)}`);
     } finally {
       clearTimeout(timer);
     }
