@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { liveWatch, offlineWatch } from '../server/cluster-watch.js';
-import { keepHeapSmall } from '../server/heap.js';
+import { HeapGovernor } from '../server/heap.js';
 import { StartupError } from '../server/listen.js';
 import { runServer } from '../server/run.js';
 import { openCertificateSource } from '../tls/open-source.js';
@@ -54,7 +54,7 @@ function stopSignal(): Promise<void> {
 }
 
 export async function serve(options: ServeOptions): Promise<ExitStatus> {
-  keepHeapSmall();
+  const heap = new HeapGovernor();
   const settings = loadSettings(options);
   const origin = certificateOrigin(options);
   const { api, kubernetes } = await openTarget(options);
@@ -71,7 +71,17 @@ export async function serve(options: ServeOptions): Promise<ExitStatus> {
   const certificates = openCertificateSource(origin, { api, log });
   try {
     await runServer(
-      { settings, watch, certificates, log, host, port, opsPort, shutdownDelayMs: shutdownDelay * 1000 },
+      {
+        settings,
+        watch,
+        certificates,
+        heap,
+        log,
+        host,
+        port,
+        opsPort,
+        shutdownDelayMs: shutdownDelay * 1000,
+      },
       stopSignal(),
     );
     return EXIT.fine;

@@ -57,6 +57,11 @@ type Done = (error: Error | null, body?: unknown) => void;
 export class BodyReader {
   #largeBytes = 0;
   readonly #held = new WeakMap<IncomingMessage, number>();
+  readonly #beforeParsing: (isLarge: boolean) => void;
+
+  constructor(beforeParsing: (isLarge: boolean) => void) {
+    this.#beforeParsing = beforeParsing;
+  }
 
   /** Calls `done` once. After a refusal the rest is read and dropped, so that the caller sees the answer. */
   read(request: IncomingMessage, done: Done): void {
@@ -84,6 +89,7 @@ export class BodyReader {
     request.on('error', () => refuse(new BodyError(400, 'the body was cut short')));
     request.on('end', () => {
       if (chunks === undefined) return;
+      this.#beforeParsing(size > SMALL_BODY_BYTES);
       const body = parse(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
       if (body instanceof BodyError) {
         refuse(body);

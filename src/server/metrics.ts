@@ -1,5 +1,5 @@
 // No label takes its value from a review, so callers cannot grow the series.
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { type Decision, DECISIONS } from '../admission/outcome.js';
 import type { AuditReport } from '../audit/report.js';
 import type { Finding } from '../policy/finding.js';
@@ -66,7 +66,6 @@ export class Metrics {
   });
 
   constructor(sources: MetricSources) {
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
     // A series that starts at zero lets increase() see the first event.
     for (const labels of RULE_LABELS) this.#decisions.inc(labels, 0);
     for (const webhook of WEBHOOKS) {

@@ -6,6 +6,7 @@ import type { Settings } from '../policy/settings/schema.js';
 import { messageOf } from '../tls/problem-log.js';
 import type { CertificateSource, ServingCertificate } from '../tls/source.js';
 import type { ClusterWatch } from './cluster-watch.js';
+import type { HeapGovernor } from './heap.js';
 import { listen, StartupError } from './listen.js';
 import { Metrics } from './metrics.js';
 import { opsServer } from './ops-server.js';
@@ -18,6 +19,7 @@ export interface ServerParts {
   readonly settings: Settings;
   readonly watch: ClusterWatch;
   readonly certificates: CertificateSource;
+  readonly heap: HeapGovernor;
   readonly log: Logger;
   readonly host: string | undefined;
   readonly port: number;
@@ -72,6 +74,7 @@ export async function runServer(parts: ServerParts, stopRequested: Promise<void>
       settings,
       metrics,
       certificate,
+      heap: parts.heap,
       log,
       events: watch.events,
       storedUid: ({ id }) => watch.reader.snapshot()?.objects.find(id)?.metadata.uid,

@@ -8,6 +8,7 @@ import type { Settings } from '../policy/settings/schema.js';
 import { printable } from '../policy/text.js';
 import type { ServingCertificate } from '../tls/source.js';
 import { BodyReader } from './body.js';
+import type { HeapGovernor } from './heap.js';
 import { type Metrics, type Webhook, WEBHOOKS } from './metrics.js';
 import { type Recorders, recordOutcome } from './record.js';
 
@@ -23,6 +24,7 @@ export interface WebhookParts extends Recorders {
   readonly settings: Settings;
   readonly metrics: Metrics;
   readonly certificate: ServingCertificate;
+  readonly heap: HeapGovernor;
   readonly isDraining: () => boolean;
 }
 
@@ -59,7 +61,7 @@ export function webhookServer(parts: WebhookParts) {
   });
   app.server.maxConnections = MAX_CONNECTIONS;
 
-  const bodies = new BodyReader();
+  const bodies = new BodyReader((isLarge) => parts.heap.noteReview(isLarge));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', (request, _payload, done) => bodies.read(request.raw, done));
   app.addContentTypeParser('*', (request, _payload, done) => bodies.read(request.raw, done));
