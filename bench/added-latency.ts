@@ -1,14 +1,14 @@
 // What a write through a real API server costs with nothing, a ValidatingAdmissionPolicy, and the guard.
 import type { ControlPlane } from '../scripts/lab/control-plane.js';
-import { startGuard } from '../scripts/lab/guard.js';
+import { type Guard, startGuard } from '../scripts/lab/guard.js';
 import { COREDNS_REPOSITORY } from '../scripts/lab/objects.js';
 import { waitFor } from '../scripts/lab/wait.js';
 import { registerWebhooks } from '../scripts/lab/webhooks.js';
 import { elapsedMs, type Figure, inTurns, median, printTable } from './measure.js';
 import { patchImage } from './reviews.js';
 
-const WARM_UP = 100;
-const WRITES = 300;
+const ROUNDS = 5;
+const WRITES = 60;
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 const metadata = { name: 'coredns-image' };
@@ -45,7 +45,7 @@ const POLICY = [
 
 async function writeTimes(plane: ControlPlane): Promise<number[]> {
   const tasks = ['1.12.1', '1.12.4'].map((version) => () => elapsedMs(() => patchImage(plane, version)));
-  return (await inTurns(WARM_UP + WRITES, tasks)).map((times) => median(times.slice(WARM_UP)));
+  return (await inTurns(WRITES, tasks)).map(median);
 }
 
 async function withPolicy(plane: ControlPlane): Promise<number[]> {
@@ -81,24 +81,36 @@ async function readsPerResync(plane: ControlPlane): Promise<number> {
   return Math.min(...reads);
 }
 
+async function withGuard<Result>(
+  plane: ControlPlane,
+  guard: Guard,
+  measure: (plane: ControlPlane) => Promise<Result>,
+): Promise<Result> {
+  const registration = await registerWebhooks(plane, guard);
+  return measure(plane).finally(() => registration.remove());
+}
+
 export async function measureAddedLatency(plane: ControlPlane): Promise<Figure[]> {
-  await writeTimes(plane);
-  const bare = await writeTimes(plane);
-  const ofPolicy = await withPolicy(plane);
   const guard = await startGuard({ kubeconfig: plane.kubeconfig });
   try {
-    await registerWebhooks(plane, guard);
-    const ofGuard = await writeTimes(plane);
+    const results = await inTurns(ROUNDS + 1, [
+      () => writeTimes(plane),
+      () => withPolicy(plane),
+      () => withGuard(plane, guard, writeTimes),
+    ]);
+    // The first round only warms up.
+    const [bare = [], ofPolicy = [], ofGuard = []] = results.map(([, ...rounds]) =>
+      [0, 1].map((at) => median(rounds.map((times) => times[at] ?? NaN))),
+    );
     const added = (times: number[]) => times.map((time, at) => time - (bare[at] ?? NaN));
-    printTable(`A dry-run write through kube-apiserver, in ms (median of ${WRITES})`, [
+    printTable(`A dry-run write through kube-apiserver, in ms (median of ${ROUNDS} rounds of ${WRITES})`, [
       ['', 're-sync', 'image change'],
       ['no admission', ...bare],
       ['added by a ValidatingAdmissionPolicy', ...added(ofPolicy)],
       ['added by coredns-guard, both webhooks', ...added(ofGuard)],
     ]);
-    return [
-      { name: 'API reads for an unchanged write', value: await readsPerResync(plane), target: { atMost: 0 } },
-    ];
+    const reads = await withGuard(plane, guard, readsPerResync);
+    return [{ name: 'API reads for an unchanged write', value: reads, target: { atMost: 0 } }];
   } finally {
     await guard.stop();
   }
