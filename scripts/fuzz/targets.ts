@@ -160,7 +160,7 @@ const reviews = mutatedJson(
     reviewOf(corednsConfigMap(), corednsConfigMap(corefile({ plugins: ['log'] }))),
     reviewOf(kubeadmConfigMap({ dns }), kubeadmConfigMap({})),
     reviewOf(tenant),
-    reviewOf(kubeadm, { ...kubeadm, spec: {} }),
+    reviewOf(kubeadm, controlPlane(kubeadm.apiVersion, kubeadm.kind, {})),
   ],
   fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),
