@@ -1,4 +1,4 @@
-import type { Change, ClusterView, Write } from '../policy/change.js';
+import { type Change, type ClusterView, storedObject, type Write } from '../policy/change.js';
 import { hasEmptyTag } from '../policy/defaulting/deployment.js';
 import { fillDefaults } from '../policy/defaulting/fill.js';
 import { evaluateDeletion } from '../policy/deletion.js';
@@ -43,6 +43,12 @@ function readFor({ object, old }: Write, deadlineMs: number): FreshRead {
     accessOf: imageMoves || stored.pod.serviceAccount !== object.pod.serviceAccount ? [object] : [],
     replicaSetsIn: imageMoves && stored?.rolloutComplete !== true ? [object.namespace] : [],
   };
+}
+
+function isGuarded(write: Write, view: ClusterView, scope: Scope): boolean {
+  if (write.object.kind !== 'Deployment') return true;
+  const stored = storedObject(write, view);
+  return scope.roleOf(write.object, stored?.kind === 'Deployment' ? stored : undefined) !== undefined;
 }
 
 type Judgement = (change: Change, notices: readonly string[]) => Outcome;
@@ -131,7 +137,7 @@ export class Guard {
 
   async #judgeFresh(review: Review, write: Write, read: FreshRead, judge: Judgement): Promise<Outcome> {
     const { view: known } = this.#current();
-    const reason = breakGlassReason(write.object, write.old ?? known.objects.find(write.object));
+    const reason = breakGlassReason(write.object, storedObject(write, known));
     const [permission, { view = known, failure }] = await Promise.all([
       reason === undefined ? undefined : this.#askToBreakGlass(review, read.deadlineMs),
       isControlPlane(write.object) ? { view: known, failure: undefined } : this.#cluster.readFresh(read),
@@ -158,10 +164,4 @@ export class Guard {
   async #askToBreakGlass({ user }: Review, deadlineMs: number) {
     return this.#settings.breakGlass ? this.#cluster.mayBreakGlass(user, deadlineMs) : 'switched-off';
   }
-}
-
-function isGuarded({ object, old }: Write, view: ClusterView, scope: Scope): boolean {
-  if (object.kind !== 'Deployment') return true;
-  const stored = old ?? view.objects.find(object);
-  return scope.roleOf(object, stored?.kind === 'Deployment' ? stored : undefined) !== undefined;
 }

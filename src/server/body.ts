@@ -7,12 +7,12 @@ const MIB = KIB * KIB;
 /** Two objects of up to 3 MiB and their envelope, as in controller-runtime. */
 export const MAX_BODY_BYTES = 7 * MIB;
 /** Real reviews are smaller than this, and are never turned away for the sake of large ones. */
-export const SMALL_BODY_BYTES = 64 * KIB;
-export const MAX_LARGE_BYTES_IN_FLIGHT = 16 * MIB;
+const SMALL_BODY_BYTES = 64 * KIB;
+const MAX_LARGE_BYTES_IN_FLIGHT = 16 * MIB;
 /** Two bytes of JSON can become sixty on the heap. A review of CoreDNS has about 500. */
-export const MAX_JSON_CONTAINERS = 50_000;
+const MAX_JSON_CONTAINERS = 50_000;
 
-export class BodyError extends Error {
+class BodyError extends Error {
   constructor(
     readonly statusCode: number,
     message: string,

@@ -15,7 +15,7 @@ import { type Recorders, recordOutcome } from './record.js';
 // The API server keeps a connection idle for 90 s. Closing one sooner would race its reuse.
 const KEEP_ALIVE_MS = 120_000;
 export const REQUEST_TIMEOUT_MS = 10_000;
-export const MAX_CONNECTIONS = 2048;
+const MAX_CONNECTIONS = 2048;
 const MAX_READ_MS = 2000;
 const MAX_ERROR_LENGTH = 500;
 

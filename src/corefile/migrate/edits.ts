@@ -12,7 +12,7 @@ export function lineStart(text: string, offset: number): number {
 }
 
 /** Before the line's LF or CRLF. */
-export function lineEnd(text: string, offset: number): number {
+function lineEnd(text: string, offset: number): number {
   const feed = text.indexOf('\n', offset);
   if (feed === -1) return text.length;
   return text[feed - 1] === '\r' && feed > offset ? feed - 1 : feed;

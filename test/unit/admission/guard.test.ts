@@ -4,7 +4,7 @@ import { reviewOf } from '../../../scripts/lab/review.js';
 import { NotReady } from '../../../src/admission/guard.js';
 import { admission, applyPatch, patchOf } from '../../support/admission.js';
 import { BOTH_CONTROL_PLANES, kubeadmControlPlane } from '../../support/control-planes.js';
-import { deployment, named, viewOf } from '../../support/engine.js';
+import { deployment, named, storeOf, viewOf } from '../../support/engine.js';
 
 const [GOOD, BAD] = [deployment('1.11.3'), deployment('1.13.1')];
 const annotated = (object, reason) => ({
@@ -135,6 +135,13 @@ describe('break-glass', () => {
     const response = await validate(reviewOf(annotated(BAD, 'outage'), old));
     expect(response.allowed).toBe(allowed);
     expect(response.warnings?.join() ?? '').toContain(warning);
+  });
+
+  it('is not set anew by a forced replace that carries it along', async () => {
+    const { validate, cluster } = admission();
+    cluster.permission = 'granted';
+    cluster.view = viewOf('1.32.3', [], { deleted: storeOf([annotated(GOOD, 'outage')]) });
+    expect((await validate(reviewOf(annotated(BAD, 'outage')))).allowed).toBe(false);
   });
 
   it('needs a reason', async () => {
