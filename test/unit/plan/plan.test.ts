@@ -76,7 +76,7 @@ describe('the route', () => {
     const result = plan('v1.31.1+k3s1', '1.32', running('rancher/mirrored-coredns-coredns:1.11.3'));
     expect(result).toMatchObject({
       target: { origin: 'distribution' },
-      images: ['rancher/mirrored-coredns-coredns:1.14.0'],
+      images: ['rancher/mirrored-coredns-coredns:1.12.0'],
     });
   });
 
