@@ -1,5 +1,6 @@
 // Reads a review's body within limits that hold under a 256 MiB memory cap.
 import type { IncomingMessage } from 'node:http';
+import type { HeapGovernor } from './heap.js';
 
 const KIB = 1024;
 const MIB = KIB * KIB;
@@ -57,10 +58,10 @@ type Done = (error: Error | null, body?: unknown) => void;
 export class BodyReader {
   #largeBytes = 0;
   readonly #held = new WeakMap<IncomingMessage, number>();
-  readonly #beforeParsing: (isLarge: boolean) => void;
+  readonly #heap: HeapGovernor;
 
-  constructor(beforeParsing: (isLarge: boolean) => void) {
-    this.#beforeParsing = beforeParsing;
+  constructor(heap: HeapGovernor) {
+    this.#heap = heap;
   }
 
   /** Calls `done` once. After a refusal the rest is read and dropped, so that the caller sees the answer. */
@@ -78,9 +79,10 @@ export class BodyReader {
       done(error);
     };
     request.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > SMALL_BODY_BYTES) this.#heap.noteLargeBytes(chunk.length);
       if (chunks === undefined) return;
       chunks.push(chunk);
-      size += chunk.length;
       if (size > MAX_BODY_BYTES) refuse(tooLarge());
       else if (size > SMALL_BODY_BYTES && !this.#hold(request, size)) {
         refuse(new BodyError(503, 'too many large reviews are under way; try again'));
@@ -89,7 +91,7 @@ export class BodyReader {
     request.on('error', () => refuse(new BodyError(400, 'the body was cut short')));
     request.on('end', () => {
       if (chunks === undefined) return;
-      this.#beforeParsing(size > SMALL_BODY_BYTES);
+      if (size <= SMALL_BODY_BYTES) this.#heap.noteSmallBody();
       const body = parse(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
       if (body instanceof BodyError) {
         refuse(body);

@@ -61,7 +61,7 @@ export function webhookServer(parts: WebhookParts) {
   });
   app.server.maxConnections = MAX_CONNECTIONS;
 
-  const bodies = new BodyReader((isLarge) => parts.heap.noteReview(isLarge));
+  const bodies = new BodyReader(parts.heap);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', (request, _payload, done) => bodies.read(request.raw, done));
   app.addContentTypeParser('*', (request, _payload, done) => bodies.read(request.raw, done));
