@@ -1,4 +1,5 @@
 // `npm run demo`: makes a few writes to CoreDNS with the guard in their way, and shows what happens to each.
+import { messageOf } from '../src/policy/text.js';
 import { directStage } from './demo/direct-stage.js';
 import { realStage } from './demo/real-stage.js';
 import { ROWS, surprise } from './demo/rows.js';
@@ -37,6 +38,6 @@ try {
   console.log(`\n${ROWS.length - surprises} of ${ROWS.length} writes came out as expected.`);
   process.exitCode = surprises === 0 ? 0 : 1;
 } catch (error) {
-  console.error(`The demo could not run: ${error instanceof Error ? error.message : String(error)}`);
+  console.error(`The demo could not run: ${messageOf(error)}`);
   process.exitCode = 1;
 }

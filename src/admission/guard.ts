@@ -6,8 +6,7 @@ import { evaluate } from '../policy/evaluate.js';
 import { decodeObject, isKnownKind } from '../policy/objects/decode.js';
 import { isControlPlane, type KubeObject } from '../policy/objects/types.js';
 import { isSignificant } from '../policy/relevance.js';
-import { distributionOf } from '../policy/resolver/resolve.js';
-import { Scope } from '../policy/scope.js';
+import { type Scope, scopeFor } from '../policy/scope.js';
 import type { Settings } from '../policy/settings/schema.js';
 import { haveSameImages } from '../policy/subjects/rollback.js';
 import { printable } from '../policy/text.js';
@@ -114,7 +113,7 @@ export class Guard {
     if (this.#scoped?.view !== view) {
       this.#scoped = {
         view,
-        scope: new Scope(this.#settings, distributionOf(this.#settings, view.kubernetes)),
+        scope: scopeFor(this.#settings, view.kubernetes),
       };
     }
     return this.#scoped;

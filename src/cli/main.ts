@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { printable } from '../policy/text.js';
+import { messageOf, printable } from '../policy/text.js';
 import { EXIT, InputError } from './exit.js';
 import { buildProgram } from './program.js';
 
@@ -12,7 +12,7 @@ function report(error: unknown): void {
     process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.badInput;
     return;
   }
-  const cause = error instanceof Error ? error.message : String(error);
+  const cause = messageOf(error);
   const message =
     error instanceof InputError
       ? cause

@@ -5,7 +5,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { parse } from 'yaml';
 import { valueAt } from '../policy/objects/fields.js';
-import { listOf, printable, quoted } from '../policy/text.js';
+import { listOf, messageOf, printable, quoted } from '../policy/text.js';
 
 export interface ClusterLocation {
   readonly kubeconfig?: string | undefined;
@@ -82,7 +82,7 @@ export function loadKubeconfig(location: ClusterLocation): LoadedConfig {
     return selectContext(config, location.context, "the pod's configuration");
   } catch (error) {
     // Only the first line: a YAML error goes on to quote the file, which holds credentials.
-    const cause = printable((error instanceof Error ? error.message : String(error)).split('\n')[0] ?? '');
+    const cause = printable(messageOf(error).split('\n')[0] ?? '');
     return {
       ok: false,
       reason: `cannot read ${source}: ${cause}. Check the path and that kubectl accepts the file.`,

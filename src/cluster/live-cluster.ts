@@ -7,9 +7,8 @@ import { mountedConfigMaps } from '../policy/objects/pod-template.js';
 import { type Deployment, type KubeObject, objectKey } from '../policy/objects/types.js';
 import { KUBEADM_CONFIG } from '../policy/resolver/kubeadm-config.js';
 import type { KubernetesVersion } from '../policy/resolver/kubernetes-version.js';
-import { distributionOf } from '../policy/resolver/resolve.js';
 import { serviceAccountKey } from '../policy/rules/service-account-rbac.js';
-import { Scope } from '../policy/scope.js';
+import { type Scope, scopeFor } from '../policy/scope.js';
 import type { Settings } from '../policy/settings/schema.js';
 import { readRefusedAccess, reviewAccess } from './access.js';
 import type { KubeApi } from './api.js';
@@ -122,7 +121,7 @@ export class LiveCluster implements ClusterReader {
   async #refreshObjects(round: Round, written: readonly Deployment[]): Promise<void> {
     const { view } = this.#snapshot;
     if (view === undefined) return;
-    const scope = new Scope(this.#settings, distributionOf(this.#settings, view.kubernetes));
+    const scope = scopeFor(this.#settings, view.kubernetes);
     const named = scope.namespaces.flatMap((namespace): ReadableId[] => [
       { kind: 'Service', namespace, name: scope.distribution.service },
       ...scope.configMapsIn(namespace).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const),

@@ -6,6 +6,8 @@ import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from './control-planes/field
 import type { Container, PodTemplate } from './objects/pod-template.js';
 import type { Deployment, ObjectId } from './objects/types.js';
 import { isKubeadmConfig } from './resolver/kubeadm-config.js';
+import type { KubernetesVersion } from './resolver/kubernetes-version.js';
+import { distributionOf } from './resolver/resolve.js';
 import type { Settings, Target } from './settings/schema.js';
 
 /** `other-dns` is a DNS server that is not CoreDNS, such as kube-dns. Only the allowlist applies to it. */
@@ -73,3 +75,6 @@ export class Scope {
     return recognisedContainer(pod) ? 'coredns' : 'other-dns';
   }
 }
+
+export const scopeFor = (settings: Settings, kubernetes: KubernetesVersion): Scope =>
+  new Scope(settings, distributionOf(settings, kubernetes));

@@ -21,3 +21,5 @@ export function listOf(items: readonly string[], conjunction: 'and' | 'or'): str
   const last = items.at(-1) ?? '';
   return items.length > 1 ? `${items.slice(0, -1).join(', ')} ${conjunction} ${last}` : last;
 }
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Guard } from '../admission/guard.js';
 import type { Settings } from '../policy/settings/schema.js';
-import { messageOf } from '../tls/problem-log.js';
+import { messageOf } from '../policy/text.js';
 import type { CertificateSource, ServingCertificate } from '../tls/source.js';
 import type { ClusterWatch } from './cluster-watch.js';
 import type { HeapGovernor } from './heap.js';

@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
 import type { Logger } from 'pino';
+import { messageOf } from '../policy/text.js';
 import type { Clock } from './clock.js';
 import { checkKeyPair, type KeyPairResult } from './key-pair.js';
-import { messageOf, ProblemLog } from './problem-log.js';
+import { ProblemLog } from './problem-log.js';
 import type { CertificateSource, ServingCertificate } from './source.js';
 
 /** Polled, because the kubelet updates a mounted Secret by swapping a symbolic link, which a watch misses. */

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { messageOf } from '../policy/text.js';
 import type { Clock } from './clock.js';
 import { readKeyPair } from './file-source.js';
 import { isSignedBy } from './key-pair.js';
-import { messageOf } from './problem-log.js';
 import { createAuthority, isDueForRenewal, isOwnAuthority, issueLeaf } from './signing.js';
 import type { CertificateSource, ServingCertificate } from './source.js';
 

@@ -18,7 +18,3 @@ export class ProblemLog {
     this.#last = undefined;
   }
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

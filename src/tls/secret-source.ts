@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import type { KubeApi } from '../cluster/api.js';
+import { messageOf } from '../policy/text.js';
 import { LostRace } from './api-call.js';
 import type { Clock } from './clock.js';
-import { messageOf, ProblemLog } from './problem-log.js';
+import { ProblemLog } from './problem-log.js';
 import { SharedAuthority, type SecretOrigin } from './shared-authority.js';
 import { issueLeaf } from './signing.js';
 import type { CertificateSource, ServingCertificate } from './source.js';

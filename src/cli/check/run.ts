@@ -1,8 +1,8 @@
 import { isDenial } from '../../policy/evaluate.js';
+import { scopeFor } from '../../policy/scope.js';
 import type { Settings } from '../../policy/settings/schema.js';
 import { corednsVersionFlag, loadSettings } from '../environment.js';
 import { InputError } from '../exit.js';
-import { scopeFor } from '../manifests/cluster-view.js';
 import { readInput } from '../manifests/read.js';
 import { STANDARD_INPUT } from '../read-text.js';
 import { clusterFor, type ClusterOptions } from './cluster.js';

@@ -1,8 +1,7 @@
 import type { ClusterView } from '../../policy/change.js';
 import { ObjectStore } from '../../policy/objects/store.js';
 import type { KubernetesVersion } from '../../policy/resolver/kubernetes-version.js';
-import { distributionOf } from '../../policy/resolver/resolve.js';
-import { Scope } from '../../policy/scope.js';
+import { scopeFor } from '../../policy/scope.js';
 import type { Settings } from '../../policy/settings/schema.js';
 import { printable } from '../../policy/text.js';
 import { type CommonOptions, openTarget, readCluster, type Wanted } from '../environment.js';
@@ -16,9 +15,6 @@ export interface LiveOptions extends CommonOptions {
 }
 
 const VERSION_DEADLINE_MS = 15_000;
-
-export const scopeFor = (settings: Settings, kubernetes: KubernetesVersion): Scope =>
-  new Scope(settings, distributionOf(settings, kubernetes));
 
 /** A cluster that holds what `path` holds. */
 export async function viewOfFile(

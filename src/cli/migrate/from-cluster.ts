@@ -2,6 +2,7 @@
 import { stringify } from 'yaml';
 import type { KubeApi } from '../../cluster/api.js';
 import { objectPath } from '../../cluster/reads.js';
+import { LAST_APPLIED } from '../../policy/objects/authorship.js';
 import { isRecord, valueAt } from '../../policy/objects/fields.js';
 import type { ObjectId } from '../../policy/objects/types.js';
 import { printable } from '../../policy/text.js';
@@ -9,7 +10,6 @@ import { InputError } from '../exit.js';
 import { Source } from '../manifests/source.js';
 
 const DEADLINE_MS = 15_000;
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** Without what the API server and kubectl add, so that it can be applied or committed. */
 function asManifest(stored: unknown, { name, namespace }: ObjectId): object {

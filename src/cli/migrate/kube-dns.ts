@@ -9,9 +9,9 @@ import {
 } from '../../policy/migration/kube-dns.js';
 import { valueAt } from '../../policy/objects/fields.js';
 import type { KubeObject } from '../../policy/objects/types.js';
+import { scopeFor } from '../../policy/scope.js';
 import { printable } from '../../policy/text.js';
 import { InputError } from '../exit.js';
-import { scopeFor } from '../manifests/cluster-view.js';
 import { decodeGuarded, decodeIfPossible } from '../manifests/decode.js';
 import type { Manifest } from '../manifests/manifest.js';
 import type { Source } from '../manifests/source.js';

@@ -7,10 +7,10 @@ import { NO_METADATA } from '../../policy/objects/fields.js';
 import { ObjectStore } from '../../policy/objects/store.js';
 import { type ConfigMap, type KubeObject, objectKey } from '../../policy/objects/types.js';
 import { COREFILE_KEY } from '../../policy/pod/corefile.js';
+import { scopeFor } from '../../policy/scope.js';
 import { printable } from '../../policy/text.js';
 import { worldOf } from '../../policy/worlds.js';
 import { InputError } from '../exit.js';
-import { scopeFor } from '../manifests/cluster-view.js';
 import {
   claimsToServeDns,
   type DecodedManifest,

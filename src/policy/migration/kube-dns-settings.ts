@@ -2,6 +2,7 @@
 // can become Corefile syntax.
 import { isIP } from 'node:net';
 import * as z from 'zod/mini';
+import { MAX_PORT } from '../../corefile/go/net.js';
 import { isAlwaysLocal } from '../../corefile/plugins/endpoints.js';
 import { isRecord } from '../objects/fields.js';
 import type { ConfigMap } from '../objects/types.js';
@@ -12,7 +13,6 @@ import type { Remark } from './config-maps.js';
 export const KUBE_DNS_KEYS = ['stubDomains', 'upstreamNameservers', 'federations'] as const;
 type Key = (typeof KUBE_DNS_KEYS)[number];
 
-const MAX_PORT = 65_535;
 const MAX_DOMAIN_LENGTH = 253;
 // forward refuses more.
 const MAX_UPSTREAMS = 15;

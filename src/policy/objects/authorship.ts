@@ -1,7 +1,7 @@
 // Who set a field: the API server hands a webhook defaults and intent in one object.
 import { type Metadata, valueAt } from './fields.js';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** A key, or the item of a list that has this `name`. */
 export type FieldStep = string | { readonly name: string | undefined };

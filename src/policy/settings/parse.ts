@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { printable } from '../text.js';
+import { messageOf, printable } from '../text.js';
 import { NO_BREAK_SPACE, withLineFeeds, yamlAdvice } from '../yaml-advice.js';
 import { explainIssue } from './issues.js';
 import { type Settings, settingsSchema } from './schema.js';
@@ -57,7 +57,7 @@ function valueOf(document: Document): { value: unknown } | { fault: string } {
     return { value: document.toJS({ reviver: dropEmptyValues }) };
   } catch (error) {
     // yaml throws for an alias that is unresolved, circular or expands too far.
-    return { fault: error instanceof Error ? error.message : String(error) };
+    return { fault: messageOf(error) };
   }
 }
 
