@@ -4,8 +4,8 @@ import manifest from '../../../../package.json' with { type: 'json' };
 import { findingText } from '../../../policy/finding.js';
 import { DEFAULT_SEVERITY, RULE_IDS, type RuleId } from '../../../policy/rule-ids.js';
 import { STANDARD_INPUT } from '../../read-text.js';
+import { jsonText } from '../../output.js';
 import type { Report, Result } from '../report.js';
-import { jsonText } from './json.js';
 
 const LEVELS = { deny: 'error', warn: 'warning' } as const;
 
