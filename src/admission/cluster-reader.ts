@@ -17,6 +17,8 @@ export interface Reading {
   readonly view: ClusterView | undefined;
   /** Why part of the view is older than this read, or missing. */
   readonly failure: string | undefined;
+  /** Why `accessOf` or `replicaSetsIn` got no answer. The rest of the view is unaffected. */
+  readonly unanswered?: string | undefined;
 }
 
 export type Permission = 'granted' | 'refused' | { readonly failure: string };

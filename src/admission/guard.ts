@@ -10,7 +10,7 @@ import { type Scope, scopeFor } from '../policy/scope.js';
 import type { Settings } from '../policy/settings/schema.js';
 import { haveSameImages } from '../policy/subjects/rollback.js';
 import { printable } from '../policy/text.js';
-import type { ClusterReader, FreshRead } from './cluster-reader.js';
+import type { ClusterReader, FreshRead, Reading } from './cluster-reader.js';
 import { breakGlassReason, breakGlassRefusal, isExempt } from './exemptions.js';
 import { ALLOWED, EXEMPT, IGNORED, judged, type Outcome, patched } from './outcome.js';
 import { ResyncCache, unchangedParts } from './resync-cache.js';
@@ -42,6 +42,13 @@ function readFor({ object, old }: Write, deadlineMs: number): FreshRead {
     accessOf: imageMoves || stored.pod.serviceAccount !== object.pod.serviceAccount ? [object] : [],
     replicaSetsIn: imageMoves && stored?.rolloutComplete !== true ? [object.namespace] : [],
   };
+}
+
+function readNotices({ failure, unanswered }: Reading): string[] {
+  if (failure !== undefined)
+    return [`The cluster could not be read fresh, so the last snapshot was used: ${failure}`];
+  if (unanswered === undefined) return [];
+  return [`The check for a rollback or for CoreDNS's permissions was skipped: ${unanswered}`];
 }
 
 function isGuarded(write: Write, view: ClusterView, scope: Scope): boolean {
@@ -137,7 +144,7 @@ export class Guard {
   async #judgeFresh(review: Review, write: Write, read: FreshRead, judge: Judgement): Promise<Outcome> {
     const { view: known } = this.#current();
     const reason = breakGlassReason(write.object, storedObject(write, known));
-    const [permission, { view = known, failure }] = await Promise.all([
+    const [permission, reading] = await Promise.all([
       reason === undefined ? undefined : this.#askToBreakGlass(review, read.deadlineMs),
       isControlPlane(write.object) ? { view: known, failure: undefined } : this.#cluster.readFresh(read),
     ]);
@@ -150,12 +157,10 @@ export class Guard {
     }
     const notices = [
       ...(permission === undefined ? [] : [breakGlassRefusal(permission, review.user)]),
-      ...(failure === undefined
-        ? []
-        : [`The cluster could not be read fresh, so the last snapshot was used: ${failure}`]),
+      ...readNotices(reading),
     ];
     return judge(
-      { writes: [write], cluster: view },
+      { writes: [write], cluster: reading.view ?? known },
       notices.map((notice) => printable(notice, MAX_NOTICE_LENGTH)),
     );
   }

@@ -74,7 +74,10 @@ export const offlineView = (kubernetes: KubernetesVersion): ClusterView => ({
 
 export type Wanted = Omit<FreshRead, 'deadlineMs'>;
 
-/** A command has no older snapshot to fall back on, so a failed read stops it. */
+/**
+ * A command has no older snapshot to fall back on, so a failed read stops it. A refused access review
+ * does not: someone who may read CoreDNS need not hold that permission, and only loses one warning.
+ */
 export async function readTarget(
   { api, kubernetes }: Target,
   settings: Settings,

@@ -65,8 +65,7 @@ export async function status(options: StatusOptions): Promise<ExitStatus> {
     const view = await readTarget(target, settings);
     const world = worldOf(settings, view);
     const accessOf = runningCoredns(world).map(({ deployment }) => deployment);
-    // Someone who may read CoreDNS need not be allowed to review access: that only loses one warning.
-    const withAccess = await readTarget(target, settings, { accessOf }).catch(() => view);
+    const withAccess = await readTarget(target, settings, { accessOf });
     const report = auditReport(withAccess, settings);
     const webhook = await probeEnforcement(api, world);
     const healthy = webhook.state === 'enforcing' && !report.findings.some(isDenial);

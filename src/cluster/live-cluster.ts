@@ -78,15 +78,18 @@ export class LiveCluster implements ClusterReader {
     replicaSetsIn = [],
   }: FreshRead): Promise<Reading> {
     const round = this.#newRound(deadlineMs);
+    // These two are not part of the snapshot, so their failures do not make it stale.
+    const extras: Round = { ...round, failures: [] };
     const [refusedAccess, replicaSets] = await Promise.all([
-      this.#readAccess(round, accessOf),
-      this.#readReplicaSets(round, replicaSetsIn),
+      this.#readAccess(extras, accessOf),
+      this.#readReplicaSets(extras, replicaSetsIn),
       this.#refresh(round, deployments),
     ]);
     const view = this.snapshot();
     return {
       view: view && { ...view, objects: view.objects.with(replicaSets), refusedAccess },
       failure: round.failures[0],
+      unanswered: extras.failures[0],
     };
   }
 

@@ -16,7 +16,11 @@ export function admission({ policy, kubernetes, live } = {}) {
     snapshot: () => cluster.view,
     async readFresh(read) {
       cluster.reads.push(read);
-      return { view: cluster.fresh ?? cluster.view, failure: cluster.failure };
+      return {
+        view: cluster.fresh ?? cluster.view,
+        failure: cluster.failure,
+        unanswered: cluster.unanswered,
+      };
     },
     mayBreakGlass: async () => cluster.permission,
   };

@@ -107,6 +107,14 @@ describe('reading the cluster', () => {
     });
   });
 
+  it('does not blame the snapshot for an unanswered access review', async () => {
+    const { validate, cluster } = admission();
+    cluster.unanswered = 'no answer';
+    expect((await validate(reviewOf(BAD, GOOD))).warnings).toEqual([
+      expect.stringContaining('permissions was skipped: no answer'),
+    ]);
+  });
+
   it('gives no verdict before the version is known', async () => {
     const { validate, cluster } = admission();
     cluster.view = undefined;

@@ -94,6 +94,16 @@ describe('LiveCluster', () => {
     expect([[...view.unread.keys()], failure]).toEqual([['ConfigMap/kube-system/closed'], undefined]);
   });
 
+  it.each([
+    ['/apis/authorization.k8s.io/v1/subjectaccessreviews', { accessOf: [decoded(deployment('1.11.3'))] }],
+    ['/apis/apps/v1/namespaces/kube-system/replicasets', { replicaSetsIn: ['kube-system'] }],
+  ])('counts the snapshot as fresh when only %s is refused', async (path, wanted) => {
+    const { live, clock } = cluster({ [path]: 403 });
+    clock.now = 90_000;
+    const { failure, unanswered } = await live.readFresh({ deadlineMs: 1000, ...wanted });
+    expect([failure, unanswered, live.ageSeconds]).toEqual([undefined, `${path} answered 403`, 0]);
+  });
+
   it('follows the names of the distribution that the version marks', async () => {
     const { api, poll } = cluster({ '/version': { gitVersion: 'v1.32.3+rke2r1' } });
     await poll();
