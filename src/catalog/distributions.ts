@@ -38,6 +38,9 @@ export interface Distribution {
 
 export const DNS_NAMESPACE = 'kube-system';
 export const POD_LABEL_KEY = 'k8s-app';
+/** Where installers mount the Corefile, and their custom ConfigMap. */
+export const CONFIG_DIRECTORY = '/etc/coredns';
+export const CUSTOM_DIRECTORY = `${CONFIG_DIRECTORY}/custom`;
 
 const USUAL = { targets: ['coredns'], service: 'kube-dns', podLabel: 'kube-dns', match: 'series' } as const;
 

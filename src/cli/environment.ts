@@ -18,7 +18,7 @@ export interface CommonOptions {
   readonly kubernetesVersion?: string;
 }
 
-const READ_DEADLINE_MS = 15_000;
+export const READ_DEADLINE_MS = 15_000;
 
 export function loadSettings({ policy }: CommonOptions): Settings {
   if (policy === undefined) return defaultSettings();

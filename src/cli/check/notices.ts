@@ -1,5 +1,5 @@
 // Silence would read as a pass, so what was not judged is said.
-import { isLookAlike, isNamedLikeCoredns } from '../../image/publication.js';
+import { isNamedLikeCoredns } from '../../image/publication.js';
 import { referenceOf } from '../../image/reference.js';
 import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../../policy/control-planes/fields.js';
 import { pointerTo, stepsOf, valueAt } from '../../policy/objects/fields.js';
@@ -57,7 +57,7 @@ function runsCoredns({ id, value }: Manifest): boolean {
   return containers.some((container) => {
     const image = valueAt(container, ['image']);
     const reference = typeof image === 'string' ? referenceOf(image) : undefined;
-    return reference !== undefined && isNamedLikeCoredns(reference) && !isLookAlike(reference);
+    return reference !== undefined && isNamedLikeCoredns(reference);
   });
 }
 

@@ -4,7 +4,13 @@ import type { KubernetesVersion } from '../../policy/resolver/kubernetes-version
 import { scopeFor } from '../../policy/scope.js';
 import type { Settings } from '../../policy/settings/schema.js';
 import { printable } from '../../policy/text.js';
-import { type CommonOptions, openTarget, readCluster, type Wanted } from '../environment.js';
+import {
+  type CommonOptions,
+  openTarget,
+  READ_DEADLINE_MS,
+  readCluster,
+  type Wanted,
+} from '../environment.js';
 import { InputError } from '../exit.js';
 import { warn } from '../output.js';
 import { decodeRelevant } from './decode.js';
@@ -13,8 +19,6 @@ import { readInput } from './read.js';
 export interface LiveOptions extends CommonOptions {
   readonly live?: string;
 }
-
-const VERSION_DEADLINE_MS = 15_000;
 
 /** A cluster that holds what `path` holds. */
 export async function viewOfFile(
@@ -41,7 +45,7 @@ async function versionOf(options: CommonOptions): Promise<KubernetesVersion> {
   if (api === undefined) return kubernetes;
   try {
     if (kubernetes) return kubernetes;
-    const read = await (await import('../../cluster/reads.js')).readVersion(api, VERSION_DEADLINE_MS);
+    const read = await (await import('../../cluster/reads.js')).readVersion(api, READ_DEADLINE_MS);
     if (read.ok) return read.value;
     throw new InputError(
       `cannot read the cluster's version: ${read.reason}. Check the kubeconfig, or give --kubernetes-version.`,

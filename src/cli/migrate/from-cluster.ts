@@ -6,10 +6,9 @@ import { LAST_APPLIED } from '../../policy/objects/authorship.js';
 import { isRecord, valueAt } from '../../policy/objects/fields.js';
 import type { ObjectId } from '../../policy/objects/types.js';
 import { printable } from '../../policy/text.js';
+import { READ_DEADLINE_MS } from '../environment.js';
 import { InputError } from '../exit.js';
 import { Source } from '../manifests/source.js';
-
-const DEADLINE_MS = 15_000;
 
 /** Without what the API server and kubectl add, so that it can be applied or committed. */
 function asManifest(stored: unknown, { name, namespace }: ObjectId): object {
@@ -27,7 +26,7 @@ function asManifest(stored: unknown, { name, namespace }: ObjectId): object {
 
 async function download(api: KubeApi, id: ObjectId): Promise<string> {
   const path = objectPath({ ...id, kind: 'ConfigMap' });
-  const result = await api.request({ method: 'GET', path, deadlineMs: DEADLINE_MS });
+  const result = await api.request({ method: 'GET', path, deadlineMs: READ_DEADLINE_MS });
   if (result.ok) return stringify(asManifest(result.body, id), { lineWidth: 0, version: '1.1' });
   const name = printable(`${id.namespace}/${id.name}`);
   throw new InputError(`cannot read ConfigMap ${name}: ${result.reason}. Name a file that holds it.`);

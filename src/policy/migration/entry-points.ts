@@ -1,4 +1,5 @@
 // Where CoreDNS starts reading, among the keys of some ConfigMaps.
+import { CONFIG_DIRECTORY } from '../../catalog/distributions.js';
 import type { ConfigMap, Deployment } from '../objects/types.js';
 import { COREFILE_KEY, corefilePath, type Pod } from '../pod/corefile.js';
 import { childPath, MountedFiles } from '../pod/mounts.js';
@@ -12,8 +13,6 @@ export interface EntryPoint {
   readonly path: string;
   readonly text: string;
 }
-
-const DIRECTORY = '/etc/coredns';
 
 function entryOf(pod: Pod | undefined): EntryPoint | undefined {
   const path = pod && corefilePath(pod);
@@ -31,11 +30,11 @@ export function deploymentEntry(
 
 function podHolding(configMap: ConfigMap): Pod {
   const files = new Map(
-    [...configMap.files].map(([key, text]) => [childPath(DIRECTORY, key), { configMap, key, text }]),
+    [...configMap.files].map(([key, text]) => [childPath(CONFIG_DIRECTORY, key), { configMap, key, text }]),
   );
   return {
     files: new MountedFiles(
-      [{ path: DIRECTORY, files, configMaps: [], knowledge: 'open', isWholeVolume: false }],
+      [{ path: CONFIG_DIRECTORY, files, configMaps: [], knowledge: 'open', isWholeVolume: false }],
       false,
     ),
     process: { env: () => undefined, workingDirectory: '/', conf: 'unknown', defaultPort: DNS_PORT },
@@ -49,7 +48,7 @@ export const isCorefileKey = (key: string): boolean => /(?:^|\.)Corefile$|\.(?:s
 export function keyEntry(configMap: ConfigMap, key: string, world: World): EntryPoint | undefined {
   if (key === COREFILE_KEY) return entryOf(unmountedSubject(configMap, world).corefile?.pod);
   const pod = podHolding(configMap);
-  const path = childPath(DIRECTORY, key);
+  const path = childPath(CONFIG_DIRECTORY, key);
   if (!key.endsWith('.override')) return { pod, path, text: configMap.files.get(key) ?? '' };
   return { pod, path: childPath('/', COREFILE_KEY), text: `.:53 {\nimport ${path}\n}\n` };
 }

@@ -1,5 +1,5 @@
 // The objects of a new CoreDNS. Their names and selector are kubeadm's, so that it can take them over.
-import { POD_LABEL_KEY } from '../../catalog/distributions.js';
+import { CONFIG_DIRECTORY, CUSTOM_DIRECTORY, POD_LABEL_KEY } from '../../catalog/distributions.js';
 import { hasPlugin } from '../migration/has-plugin.js';
 import { decodeObject } from '../objects/decode.js';
 import type { KubeObject, ObjectId } from '../objects/types.js';
@@ -14,7 +14,6 @@ interface ObjectManifest {
 }
 
 const RBAC = 'rbac.authorization.k8s.io';
-const CONFIG_DIRECTORY = '/etc/coredns';
 const ARGS = ['-conf', `${CONFIG_DIRECTORY}/Corefile`];
 
 export const HEALTH_CHECK = { path: '/health', port: 8080 };
@@ -100,7 +99,7 @@ export function deploymentManifest(id: Name, podLabel: string, coredns: { image:
 export function assumedDeployment(id: Name, podLabel: string, image: string): KubeObject {
   const volumeMounts = [
     { name: 'main', mountPath: CONFIG_DIRECTORY },
-    { name: 'custom', mountPath: `${CONFIG_DIRECTORY}/custom` },
+    { name: 'custom', mountPath: CUSTOM_DIRECTORY },
     { name: 'unknown', mountPath: '/' },
   ];
   return decoded(

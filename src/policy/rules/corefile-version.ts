@@ -1,16 +1,15 @@
 // Plugins and options come and go between releases, so the image and the Corefile are judged as a pair.
 import type { Problem } from '../../corefile/types.js';
+import { capitalise } from '../../corefile/wording.js';
 import type { Judge, Rule } from '../subjects/subject.js';
 import { problemFaults } from './corefile-fault.js';
 
 type VersionProblem = Extract<Problem, { kind: 'version' }>;
 
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 // GitOps tools try each half against the other's old state, so the advice names the half that goes first.
 function advice({ change, fix }: VersionProblem, { moving }: Judge): string {
   if (moving === 'image') return `Apply the Corefile change first (${fix}), then the image.`;
-  if (!('since' in change)) return `${capitalised(fix)}.`;
+  if (!('since' in change)) return `${capitalise(fix)}.`;
   return `${moving === 'corefile' ? 'Upgrade the image first' : `Use ${change.since} or later`}, or ${fix}.`;
 }
 

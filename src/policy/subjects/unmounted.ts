@@ -1,6 +1,7 @@
 // A guarded ConfigMap that no Deployment mounts is judged in the layout that installers use.
 import gte from 'semver/functions/gte.js';
 import { COREDNS_RELEASES } from '../../catalog/coredns-releases.js';
+import { CONFIG_DIRECTORY, CUSTOM_DIRECTORY } from '../../catalog/distributions.js';
 import type { Problem } from '../../corefile/types.js';
 import type { ConfigMap } from '../objects/types.js';
 import { COREFILE_KEY, loadCorefile, type LoadedCorefile, type Pod } from '../pod/corefile.js';
@@ -9,9 +10,6 @@ import { DNS_PORT } from '../pod/process.js';
 import { customConfigMapOf } from '../scope.js';
 import { requestedJudge } from './deployment.js';
 import type { Subject, World } from './subject.js';
-
-const MAIN_DIRECTORY = '/etc/coredns';
-const CUSTOM_DIRECTORY = `${MAIN_DIRECTORY}/custom`;
 
 // How AKS, k3s and Gardener read the keys of coredns-custom.
 const IMPORTS_OF_CUSTOM = '.:53 {\n    import custom/*.override\n}\nimport custom/*.server\n';
@@ -37,11 +35,11 @@ function conventionalPod(configMap: ConfigMap, { scope, objects }: World): Pod {
   const standIn = { ...configMap, files: new Map([[COREFILE_KEY, IMPORTS_OF_CUSTOM]]) };
   const [main, custom] = owner ? [importsCustom(other) ? other : standIn, configMap] : [configMap, other];
   return {
-    files: new MountedFiles([mountOf(MAIN_DIRECTORY, main), mountOf(CUSTOM_DIRECTORY, custom)], false),
+    files: new MountedFiles([mountOf(CONFIG_DIRECTORY, main), mountOf(CUSTOM_DIRECTORY, custom)], false),
     process: {
       env: () => undefined,
       workingDirectory: '/',
-      conf: { path: childPath(MAIN_DIRECTORY, COREFILE_KEY) },
+      conf: { path: childPath(CONFIG_DIRECTORY, COREFILE_KEY) },
       defaultPort: DNS_PORT,
     },
   };
