@@ -1,7 +1,8 @@
 import type { ClusterView, Write } from '../../policy/change.js';
 import type { Place } from '../../policy/finding.js';
+import { withoutManagers } from '../../policy/objects/edited.js';
 import { NO_METADATA, pointerTo } from '../../policy/objects/fields.js';
-import type { ConfigMap, KubeObject } from '../../policy/objects/types.js';
+import type { ConfigMap } from '../../policy/objects/types.js';
 import { COREFILE_KEY } from '../../policy/pod/corefile.js';
 import type { Scope } from '../../policy/scope.js';
 import type { DecodedManifest } from '../manifests/decode.js';
@@ -14,12 +15,6 @@ export interface Candidate {
   readonly write: Write;
   readonly locate: (place: Pick<Place, 'path' | 'line'>) => Location;
 }
-
-/** A dump may name kubeadm as the Corefile's manager, but it is not kubeadm that will apply the file. */
-const withoutManagers = (object: KubeObject): KubeObject => ({
-  ...object,
-  metadata: { ...object.metadata, managedFields: [] },
-});
 
 export function manifestCandidate({ manifest, object }: DecodedManifest): Candidate {
   return {

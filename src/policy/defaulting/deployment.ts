@@ -4,6 +4,7 @@ import type { Write } from '../change.js';
 import { evaluate, isDenial } from '../evaluate.js';
 import type { Default } from '../finding.js';
 import { isDeclared } from '../objects/authorship.js';
+import { withContainer } from '../objects/edited.js';
 import { type Container, POD_SPEC_PATH } from '../objects/pod-template.js';
 import { ObjectStore } from '../objects/store.js';
 import type { Deployment } from '../objects/types.js';
@@ -21,11 +22,6 @@ export function hasEmptyTag({ pod }: Deployment): boolean {
   const reference = referenceOf(container.image);
   // No tag would make a repository that does not exist pullable.
   return reference !== undefined && isUntagged(reference) && findUnpublished(reference) === undefined;
-}
-
-function withContainer(deployment: Deployment, old: Container, changes: Partial<Container>): Deployment {
-  const containers = deployment.pod.containers.map((each) => (each === old ? { ...old, ...changes } : each));
-  return { ...deployment, pod: { ...deployment.pod, containers } };
 }
 
 /** The API server defaults an untagged image to `Always`, which breaks nodes with preloaded images. */

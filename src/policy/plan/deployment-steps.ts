@@ -1,5 +1,5 @@
 import { hasPlugin } from '../migration/has-plugin.js';
-import type { Container } from '../objects/pod-template.js';
+import { withContainer } from '../objects/edited.js';
 import type { Deployment } from '../objects/types.js';
 import { corednsContainer } from '../scope.js';
 import { deploymentName } from '../subjects/deployment.js';
@@ -8,14 +8,6 @@ import { awaitRollout, idOf, kubectl, resourceOf } from './kubectl.js';
 import { HEALTH_CHECK } from './manifests.js';
 import type { Rehearsal } from './rehearsal.js';
 import type { TargetImage } from './target-image.js';
-
-function withContainer(deployment: Deployment, changes: Partial<Container>): Deployment {
-  const main = corednsContainer(deployment.pod);
-  const containers = deployment.pod.containers.map((each) =>
-    each === main ? { ...each, ...changes } : each,
-  );
-  return { ...deployment, pod: { ...deployment.pod, containers } };
-}
 
 function containerPatch({ pod }: Deployment, fields: object): object {
   return { spec: { template: { spec: { containers: [{ name: corednsContainer(pod)?.name, ...fields }] } } } };
@@ -32,7 +24,7 @@ export function blockOnSuffix(rehearsal: Rehearsal, { image, version }: TargetIm
 
 export function setImage(rehearsal: Rehearsal, deployment: Deployment, target: TargetImage): void {
   const { kind, image, version } = target;
-  const updated = withContainer(deployment, { image });
+  const updated = withContainer(deployment, corednsContainer(deployment.pod), { image });
   if (kind === 'needs-suffix') {
     blockOnSuffix(rehearsal, target);
     rehearsal.tell({
@@ -67,7 +59,7 @@ export function releaseReadyProbe(rehearsal: Rehearsal, deployment: Deployment, 
   const httpGet = { ...HEALTH_CHECK, port };
   const patch = containerPatch(deployment, { readinessProbe: { httpGet } });
   const probe = { ...readinessProbe, httpGet: { ...readinessProbe.httpGet, ...httpGet } };
-  rehearsal.write(withContainer(deployment, { readinessProbe: probe }), {
+  rehearsal.write(withContainer(deployment, corednsContainer(deployment.pod), { readinessProbe: probe }), {
     action: 'patch',
     description: `Point the readinessProbe of ${deploymentName(deployment)} at /health, since CoreDNS ${version} has no ready plugin.`,
     object: idOf(deployment),

@@ -3,6 +3,7 @@ import type { ClusterView } from '../change.js';
 import { evaluate, isDenial } from '../evaluate.js';
 import { type Finding, findingText } from '../finding.js';
 import { isFailure, labelOf, type Remark } from '../migration/config-maps.js';
+import { withoutManagers } from '../objects/edited.js';
 import { ObjectStore } from '../objects/store.js';
 import { type KubeObject, type ObjectId, objectKey } from '../objects/types.js';
 import type { KubernetesVersion } from '../resolver/kubernetes-version.js';
@@ -56,10 +57,8 @@ export class Rehearsal {
   }
 
   judge(object: KubeObject): Finding[] {
-    // The writer is a person, so the allowance for kubeadm's staged writes must not apply.
-    const written = { ...object, metadata: { ...object.metadata, managedFields: [] } };
     const findings = evaluate(
-      { writes: [{ object: written, origin: 'manifest' }], cluster: this.#cluster },
+      { writes: [{ object: withoutManagers(object), origin: 'manifest' }], cluster: this.#cluster },
       this.#settings,
     );
     return findings.filter(({ rule }) => !this.#isAssumed || rule !== 'corefile-mount');
