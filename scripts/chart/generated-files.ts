@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { DISTRIBUTIONS, DNS_NAMESPACE, POD_LABEL_KEY } from '../../src/catalog/distributions.js';
-import { CACHE_UPSTREAM_SERVICE, NODE_LOCAL_NAMES } from '../../src/catalog/node-local.js';
+import { NODE_LOCAL_UPSTREAM_SERVICE, NODE_LOCAL_NAMES } from '../../src/catalog/node-local.js';
 import { KINDS } from '../../src/kube/kinds/index.js';
 import { formatted, inProject } from '../project-files.js';
 import { valuesPage } from './values-page.js';
@@ -23,7 +23,7 @@ function distributionData(): object {
     // What `distribution: auto` may turn out to be, the fallback first.
     auto: ['kubeadm', ...all.filter(({ marker }) => marker !== undefined).map(({ name }) => name)],
     nodeLocal: NODE_LOCAL_NAMES,
-    cacheUpstream: CACHE_UPSTREAM_SERVICE,
+    cacheUpstream: NODE_LOCAL_UPSTREAM_SERVICE,
     distributions: Object.fromEntries(entries),
   };
 }

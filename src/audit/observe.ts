@@ -7,7 +7,7 @@ import { readPods, readRolloutObstacle } from '../cluster/rollouts.js';
 import type { Workload } from '../kube/kinds/index.js';
 import { objectKey } from '../kube/types.js';
 import { type ObservedService, type Rollout, runsPods } from '../model/observations.js';
-import { dnsServiceOf, type ServicePath } from '../model/service-path.js';
+import { dnsServiceOf, type ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 import { isServiceLost } from '../policy/outage/path-faults.js';
 import type { Witness } from './witness.js';

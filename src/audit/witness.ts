@@ -3,7 +3,7 @@ import { DNS_PORT } from '../dns/answer.js';
 import { parseIP } from '../go/net.js';
 import { networkOf } from '../model/network.js';
 import type { QueryResult } from '../model/observations.js';
-import type { ServicePath } from '../model/service-path.js';
+import type { ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 import { API_SERVICE, serviceName } from '../policy/answers/service-names.js';
 import { type Engine, runJob } from '../policy/engine.js';

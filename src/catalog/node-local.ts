@@ -5,7 +5,7 @@ import type { CorednsRelease } from './coredns-releases.js';
 export const NODE_LOCAL_NAMES = ['node-local-dns', 'nodelocaldns'];
 
 /** The second Service of CoreDNS, for a cache that takes the first one's address (cluster/addons/dns/nodelocaldns). */
-export const CACHE_UPSTREAM_SERVICE = 'kube-dns-upstream';
+export const NODE_LOCAL_UPSTREAM_SERVICE = 'kube-dns-upstream';
 
 /** The last part of its image's path, in the builds of Kubernetes and of vendors. */
 export const NODE_CACHE_IMAGE = /dns-node-cache|^node-cache$|^node-?local-?dns$/;
@@ -62,4 +62,4 @@ export const NODE_CACHE_DEFAULTS = {
 };
 
 /** The address that Kubernetes' manual suggests. It stands in where an installer has yet to choose one. */
-export const USUAL_CACHE_ADDRESS = '169.254.20.10';
+export const USUAL_NODE_LOCAL_ADDRESS = '169.254.20.10';

@@ -6,9 +6,15 @@ import { isWorkload, type KubeObject, type Workload, WORKLOAD_KINDS } from '../k
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { objectKey } from '../kube/types.js';
-import { cacheFlagsOf } from '../model/cache-flags.js';
+import { nodeCacheFlagsOf } from '../model/node-local/flags.js';
 import { kubeletConfigsFor } from '../model/network.js';
-import { cacheContainer, isCacheName, mayServeDns, readsCorefile, type Scope } from '../model/scope.js';
+import {
+  nodeCacheContainer,
+  isNodeLocalName,
+  mayServeDns,
+  readsCorefile,
+  type Scope,
+} from '../model/scope.js';
 import { KUBEADM_CONFIG } from '../versions/kubeadm-config.js';
 import { metadataText, type ReadableId, type ListSelector } from './reads.js';
 
@@ -62,7 +68,7 @@ export function fixedSources(scope: Scope, { minor }: KubernetesVersion): FeedSo
     ...scope
       .configMapsIn(namespace)
       .map((name) => ({ kind: 'ConfigMap', namespace, name }) as const)
-      .map((id) => named(id, !isCacheName(id))),
+      .map((id) => named(id, !isNodeLocalName(id))),
     ...scope
       .servicesIn(namespace)
       .map((name) => named({ kind: 'Service', namespace, name }, name === scope.distribution.service)),
@@ -80,9 +86,9 @@ function namedBy(workload: Workload, scope: Scope): ReadableId[] {
   const role = scope.roleOf(workload);
   if (!readsCorefile(role)) return [];
   const mounted = mountedConfigMaps(pod).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const);
-  const cache = role === 'node-local' ? cacheContainer(pod) : undefined;
+  const cache = role === 'node-local' ? nodeCacheContainer(pod) : undefined;
   if (cache === undefined) return mounted;
-  return [...mounted, { kind: 'Service', namespace, name: cacheFlagsOf(cache).upstreamService }];
+  return [...mounted, { kind: 'Service', namespace, name: nodeCacheFlagsOf(cache).upstreamService }];
 }
 
 /** What these workloads mount, and the Service that a cache on the node forwards to. */

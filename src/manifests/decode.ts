@@ -7,7 +7,7 @@ import { isWorkload, isWorkloadKind, type KubeObject, type Workload } from '../k
 import { mountedConfigMaps, POD_SPEC_PATH } from '../kube/pod-template.js';
 import { objectKey } from '../kube/types.js';
 import { isKubeletConfig } from '../model/network.js';
-import { isCacheName, mayServeDns, readsCorefile, type Scope } from '../model/scope.js';
+import { isNodeLocalName, mayServeDns, readsCorefile, type Scope } from '../model/scope.js';
 import { InputError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 import { placeOf } from './locate.js';
@@ -85,7 +85,7 @@ export function runsImage({ id, value }: Manifest, test: (reference: ImageRefere
 function claimsToCache(manifest: Manifest, scope: Scope): boolean {
   const { id } = manifest;
   return (
-    id.kind === 'DaemonSet' && scope.mayGuard(id) && (isCacheName(id) || runsImage(manifest, isNodeCache))
+    id.kind === 'DaemonSet' && scope.mayGuard(id) && (isNodeLocalName(id) || runsImage(manifest, isNodeCache))
   );
 }
 

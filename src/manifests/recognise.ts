@@ -8,7 +8,7 @@ import { isWorkload, isWorkloadKind, type Workload } from '../kube/kinds/index.j
 import { type Container, mountedConfigMaps } from '../kube/pod-template.js';
 import type { ObjectId } from '../kube/types.js';
 import { COREFILE_KEY } from '../model/corefile.js';
-import { selects } from '../model/dns-service.js';
+import { selects } from '../model/path/dns-service.js';
 import type { Scope } from '../model/scope.js';
 import type { Settings } from '../settings/schema.js';
 import { decodeIfPossible } from './decode.js';

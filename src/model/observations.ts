@@ -1,7 +1,7 @@
 // What an audit sees of DNS at work. The stored objects only say what is meant to run.
 import { DNS_NAMESPACE } from '../catalog/distributions.js';
 import { clusterDomainsOf } from './questions.js';
-import type { ServicePath } from './service-path.js';
+import type { ServicePath } from './path/service-path.js';
 
 /** Why a pod, or a whole rollout, gets nowhere. */
 export interface Obstacle {

@@ -9,7 +9,7 @@ import { type IpAddress, isSameIP, parseIP } from '../go/net.js';
 import type { Service } from '../kube/kinds/index.js';
 import { hasSidecar, sidecarDeclares } from '../kube/pod-template.js';
 import { printable } from '../text/printable.js';
-import type { ServicePort } from './dns-service.js';
+import type { ServicePort } from './path/dns-service.js';
 import { networkOf } from './network.js';
 import { resolversOf } from './resolv-conf.js';
 import type { DnsServer } from './server.js';

@@ -1,6 +1,6 @@
 // Which objects are guarded.
 import { type Distribution, DNS_NAMESPACE, POD_LABEL_KEY } from '../catalog/distributions.js';
-import { CACHE_UPSTREAM_SERVICE, NODE_LOCAL_NAMES } from '../catalog/node-local.js';
+import { NODE_LOCAL_UPSTREAM_SERVICE, NODE_LOCAL_NAMES } from '../catalog/node-local.js';
 import { DNS_PORT } from '../dns/answer.js';
 import { isLookAlike, isNamedLikeCoredns, isNodeCache } from '../image/publication.js';
 import { type ImageReference, referenceOf } from '../image/reference.js';
@@ -41,10 +41,10 @@ export const corednsContainer = (pod: PodTemplate): Container | undefined =>
 const nodeCacheIn = ({ containers }: PodTemplate): Container | undefined =>
   containers.find((container) => hasImage(container, isNodeCache));
 
-export const cacheContainer = (pod: PodTemplate): Container | undefined =>
+export const nodeCacheContainer = (pod: PodTemplate): Container | undefined =>
   nodeCacheIn(pod) ?? pod.containers.find(({ name }) => name === 'node-cache') ?? corednsContainer(pod);
 
-export const isCacheName = ({ namespace, name }: ObjectId): boolean =>
+export const isNodeLocalName = ({ namespace, name }: ObjectId): boolean =>
   namespace === DNS_NAMESPACE && NODE_LOCAL_NAMES.includes(name);
 
 export const customConfigMapOf = (target: string): string => `${target}-custom`;
@@ -84,7 +84,7 @@ export class Scope {
 
   #isCache(workload: Workload): boolean {
     if (workload.kind !== 'DaemonSet') return false;
-    return nodeCacheIn(workload.pod) !== undefined || (isCacheName(workload) && !this.isTarget(workload));
+    return nodeCacheIn(workload.pod) !== undefined || (isNodeLocalName(workload) && !this.isTarget(workload));
   }
 
   /** The ConfigMaps that are guarded by their whole name, but for kubeadm-config. */
@@ -103,7 +103,7 @@ export class Scope {
     if (id.kind === 'Service')
       return (
         this.servicesIn(id.namespace).includes(id.name) ||
-        (id.name === CACHE_UPSTREAM_SERVICE && this.namespaces.includes(id.namespace))
+        (id.name === NODE_LOCAL_UPSTREAM_SERVICE && this.namespaces.includes(id.namespace))
       );
     if (isWorkloadKind(id.kind) || id.kind === 'NetworkPolicy')
       return this.targets.some(({ namespace }) => namespace === id.namespace);

@@ -6,7 +6,7 @@ import type { ConfigMap } from '../kube/kinds/index.js';
 import { POD_SPEC_PATH } from '../kube/pod-template.js';
 import { assumedPod } from './assumed.js';
 import { COREFILE_KEY, loadCorefile, type LoadedCorefile } from './corefile.js';
-import { servicePorts } from './dns-service.js';
+import { servicePorts } from './path/dns-service.js';
 import { imageUse } from './image-use.js';
 import { customConfigMapOf } from './scope.js';
 import { type DnsPod, type JudgedRelease, requestedRelease } from './server.js';

@@ -1,7 +1,7 @@
 import type { Place } from '../kube/place.js';
 import type { ImageUse } from '../model/image-use.js';
 import type { DnsPod } from '../model/server.js';
-import type { ServicePath } from '../model/service-path.js';
+import type { ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 
 /** What rules judge of one guarded object, at one moment. */

@@ -5,9 +5,9 @@ import { type ConfigMap, isControlPlane, type Workload } from '../kube/kinds/ind
 import type { Place } from '../kube/place.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
-import { cachePodOf, unmountedCachePod } from '../model/cache-pod.js';
+import { nodeLocalPodOf, unmountedNodeLocalPod } from '../model/node-local/pod.js';
 import { COREFILE_KEY } from '../model/corefile.js';
-import { isCacheName, readsCorefile, type WorkloadRole } from '../model/scope.js';
+import { isNodeLocalName, readsCorefile, type WorkloadRole } from '../model/scope.js';
 import { type DnsPod, dnsPodOf, type JudgedRelease, objectsReadBy, runningRelease } from '../model/server.js';
 import { unmountedPod } from '../model/unmounted.js';
 import { imagesOf } from '../model/workload.js';
@@ -20,7 +20,7 @@ import { haveSameImages, isRollback } from './subjects/rollback.js';
 import { isStaged, stagedPod } from './subjects/staging.js';
 
 function podOf(workload: Workload, world: World, release: Partial<JudgedRelease> = {}): DnsPod | undefined {
-  if (world.scope.roleOf(workload) === 'node-local') return cachePodOf(workload, world, release.moving);
+  if (world.scope.roleOf(workload) === 'node-local') return nodeLocalPodOf(workload, world, release.moving);
   return dnsPodOf(workload, world, (version) => ({
     ...runningRelease(workload, version, release.moving ?? 'neither'),
     ...release,
@@ -97,7 +97,11 @@ function unmountedConfigMap(configMap: ConfigMap, { before, after }: Worlds): Co
   const subjectsOf = (object: ConfigMap, world: World): Subjects =>
     isKubeadm
       ? { world, images: kubeadmConfigImages(object, world) }
-      : { world, images: [], pod: (isCacheName(object) ? unmountedCachePod : unmountedPod)(object, world) };
+      : {
+          world,
+          images: [],
+          pod: (isNodeLocalName(object) ? unmountedNodeLocalPod : unmountedPod)(object, world),
+        };
   return [
     {
       after: subjectsOf(configMap, after),

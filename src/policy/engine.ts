@@ -3,7 +3,7 @@ import type { Change, ClusterView } from '../kube/change.js';
 import type { ObjectId } from '../kube/types.js';
 import { type Observations, servesClusterNames } from '../model/observations.js';
 import { isServer } from '../model/server.js';
-import { servicePathOf } from '../model/service-path.js';
+import { servicePathOf } from '../model/path/service-path.js';
 import { worldOf } from '../model/world.js';
 import type { Settings } from '../settings/schema.js';
 import { clusterDomains } from './answers/service-names.js';

@@ -2,7 +2,7 @@ import type { Place } from '../kube/place.js';
 import type { ImageRole, ImageUse } from '../model/image-use.js';
 import type { ObservedService } from '../model/observations.js';
 import type { DnsPod, DnsServer } from '../model/server.js';
-import type { ServicePath } from '../model/service-path.js';
+import type { ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 import type { Severity } from '../settings/schema.js';
 

@@ -3,7 +3,7 @@ import { parseIP } from '../go/net.js';
 import type { Service } from '../kube/kinds/index.js';
 import { networkOf } from '../model/network.js';
 import { hasAddressIn } from '../model/questions.js';
-import { gapIn, type ServicePath } from '../model/service-path.js';
+import { gapIn, type ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 import { printable } from '../text/printable.js';
 import { labelOf } from './outage/fault.js';

@@ -1,9 +1,9 @@
 // A DNS Service is judged when the change touches it, one of the servers in its namespace, or their Corefiles.
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
-import { cacheUpstreamOf } from '../model/cache-upstream.js';
+import { nodeLocalUpstreamOf } from '../model/node-local/upstream.js';
 import { mayServeDns } from '../model/scope.js';
-import { dnsServiceIds, servicePathOf } from '../model/service-path.js';
+import { dnsServiceIds, servicePathOf } from '../model/path/service-path.js';
 import type { World, Worlds } from '../model/world.js';
 import type { Comparison } from './comparison.js';
 
@@ -17,14 +17,14 @@ function objectsOnPath(service: ObjectId, { objects, scope }: World): ObjectId[]
 }
 
 /** A Service that neither world holds may only be out of sight. */
-function cacheUpstreams({ before, after }: Worlds): ObjectId[] {
-  const id = cacheUpstreamOf(after);
+function nodeLocalUpstreams({ before, after }: Worlds): ObjectId[] {
+  const id = nodeLocalUpstreamOf(after);
   return id && (after.objects.find(id) ?? before.objects.find(id)) ? [id] : [];
 }
 
 export function serviceComparisons({ before, after }: Worlds): Comparison[] {
   const caches = before.objects.workloads().filter((each) => before.scope.roleOf(each) === 'node-local');
-  return [...dnsServiceIds(after, before), ...cacheUpstreams({ before, after })].flatMap((id) => {
+  return [...dnsServiceIds(after, before), ...nodeLocalUpstreams({ before, after })].flatMap((id) => {
     const objects = [after, before].flatMap((world) => objectsOnPath(id, world));
     const written = objects.find((object) => after.writtenKeys.has(objectKey(object)));
     if (

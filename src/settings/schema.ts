@@ -180,6 +180,11 @@ export const settingsSchemaFor = (rules: readonly RuleSetting[]) =>
         'The repository for a missing image.',
         text(isRepository, 'a repository without a tag, such as registry.example.com/k8s/coredns'),
       ),
+      custom: withDefault(
+        "Whether the CoreDNS image is your own build, and not a copy of upstream's.",
+        z.boolean(),
+        false,
+      ),
       preloaded: withDefault('Whether nodes hold the images and cannot pull them.', z.boolean(), false),
     }),
     corefile: section('How Corefiles are judged.', {

@@ -1,15 +1,17 @@
-// The flags that only check has. This is loaded at every start, so it imports no code.
 import type { Command } from 'commander';
+import { addCommand, finish, LIVE, output, repeated } from '../flags.js';
+import type { CheckOptions } from './command.js';
 
-/** Besides text. */
-export const CHECK_FORMATS = ['json', 'junit', 'sarif', 'markdown'];
-
-export const withCheckFlags = (command: Command): Command =>
-  command
+export function addCheck(program: Command): void {
+  addCommand(program, 'check', 'default and validate manifests and Corefiles')
     .option('--strict', 'exit 1 on a warning too, and when something or everything was left unchecked')
     .option('--base <ref>', 'judge the change since this git revision, deletions included')
-    .option(
-      '--delete <path>',
-      'judge the deletion of these objects; may be repeated',
-      (path, paths: string[] | undefined) => [...(paths ?? []), path],
+    .option('--delete <path>', 'judge the deletion of these objects; may be repeated', repeated)
+    .argument('[path...]', 'files, folders, or - for standard input')
+    .option(...LIVE)
+    .option('--coredns-version <version>', 'judge Corefiles for this CoreDNS')
+    .addOption(output('json', 'junit', 'sarif', 'markdown'))
+    .action(async (paths: string[], options: CheckOptions) =>
+      finish(await (await import('./command.js')).check(paths, options)),
     );
+}

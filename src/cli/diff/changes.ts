@@ -1,7 +1,7 @@
 // What changes for DNS between two sets of objects.
 import { NEWEST_COREDNS } from '../../catalog/coredns-releases.js';
 import type { Problem } from '../../corefile/types.js';
-import { compare, type ServerDifferences } from '../../dns/compare.js';
+import { compare, type ServerDifferences } from '../../dns/compare/compare.js';
 import type { KubernetesVersion } from '../../kube/kubernetes-version.js';
 import type { ObjectStore } from '../../kube/store.js';
 import { COREFILE_KEY, loadCorefile, locate } from '../../model/corefile.js';

@@ -1,5 +1,5 @@
-import { describeAnswer, describeClass } from '../../dns/compare-wording.js';
-import type { ChangedClass } from '../../dns/compare.js';
+import { describeAnswer, describeClass } from '../../dns/compare/wording.js';
+import type { ChangedClass } from '../../dns/compare/compare.js';
 import type { Answer, Question } from '../../dns/types.js';
 import { type DiffSide, isUnchanged, type ServerDiff } from './changes.js';
 import type { DiffReport } from './run.js';

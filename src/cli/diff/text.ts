@@ -1,5 +1,5 @@
-import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare-wording.js';
-import type { ChangedClass } from '../../dns/compare.js';
+import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare/wording.js';
+import type { ChangedClass } from '../../dns/compare/compare.js';
 import type { Answer } from '../../dns/types.js';
 import { locate } from '../../model/corefile.js';
 import type { Colours } from '../colours.js';

@@ -7,7 +7,7 @@ import { cannotStart, isUnreadable, locate } from '../../model/corefile.js';
 import { type ObservedService, runsPods, servesClusterNames } from '../../model/observations.js';
 import { askerOf } from '../../model/questions.js';
 import { type DnsServer, isServer } from '../../model/server.js';
-import { type Backend, gapIn, isRunning } from '../../model/service-path.js';
+import { type Backend, gapIn, isRunning } from '../../model/path/service-path.js';
 import type { World } from '../../model/world.js';
 import { diagnose, seeThePath, usualWay } from '../answers/diagnosis.js';
 import {

@@ -3,7 +3,7 @@ import { objectKey } from '../../kube/types.js';
 import { cannotStart } from '../../model/corefile.js';
 import { type ObservedService, type Obstacle, runsPods } from '../../model/observations.js';
 import { corednsContainer } from '../../model/scope.js';
-import { type Backend, isRunning } from '../../model/service-path.js';
+import { type Backend, isRunning } from '../../model/path/service-path.js';
 import type { World } from '../../model/world.js';
 import { printable, quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';

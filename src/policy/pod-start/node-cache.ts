@@ -1,14 +1,14 @@
 // What NodeLocal DNSCache needs before its CoreDNS starts (Init in cmd/node-cache/app/cache_app.go).
 import { objectKey } from '../../kube/types.js';
-import { cacheBuildOf } from '../../model/cache-build.js';
-import { cacheFlagsOf, withoutEntryPoint } from '../../model/cache-flags.js';
+import { nodeCacheBuildOf } from '../../model/node-local/build.js';
+import { nodeCacheFlagsOf, withoutEntryPoint } from '../../model/node-local/flags.js';
 import { processOf } from '../../model/process.js';
 import type { DnsPod } from '../../model/server.js';
 import type { World } from '../../model/world.js';
 import { printable } from '../../text/printable.js';
 import type { Check, Fault } from '../rule.js';
 
-const STOCK_CACHE = /^(?:registry\.k8s\.io|k8s\.gcr\.io)\//;
+const STOCK_NODE_CACHE = /^(?:registry\.k8s\.io|k8s\.gcr\.io)\//;
 
 function readOnlyFaults({ workload, container, path, files, image }: DnsPod): Fault[] {
   const { conf } = processOf(withoutEntryPoint(container), false);
@@ -19,7 +19,7 @@ function readOnlyFaults({ workload, container, path, files, image }: DnsPod): Fa
       identity: 'read-only',
       place: { object: workload, path: `${path}/securityContext/readOnlyRootFilesystem` },
       message: `node-cache writes ${printable(conf.path)} from its template as it starts, which readOnlyRootFilesystem forbids, so it finds no Corefile. Point -conf into an emptyDir, or remove that setting.`,
-      onlyWarns: !cacheBuildOf(image).isExact || !STOCK_CACHE.test(container.image ?? ''),
+      onlyWarns: !nodeCacheBuildOf(image).isExact || !STOCK_NODE_CACHE.test(container.image ?? ''),
     },
   ];
 }
@@ -29,7 +29,7 @@ function interfaceFaults({ workload, container, path }: DnsPod): Fault[] {
   const { privileged, capabilities } = container.securityContext ?? {};
   const mayAdminister =
     privileged === true || capabilities?.add.some((name) => /^(?:ALL|(?:CAP_)?NET_ADMIN)$/i.test(name));
-  if (mayAdminister === true || !cacheFlagsOf(container).makesInterface) return [];
+  if (mayAdminister === true || !nodeCacheFlagsOf(container).makesInterface) return [];
   return [
     {
       identity: 'NET_ADMIN',
@@ -46,7 +46,7 @@ function upstreamFaults(pod: DnsPod, { objects, unread }: World, previous: DnsPo
   const idOf = ({ workload, container }: DnsPod) => ({
     kind: 'Service',
     namespace: workload.namespace,
-    name: cacheFlagsOf(container).upstreamService,
+    name: nodeCacheFlagsOf(container).upstreamService,
   });
   const id = idOf(pod);
   if (previous === undefined || objects.find(idOf(previous)) === undefined) return [];
@@ -63,6 +63,6 @@ function upstreamFaults(pod: DnsPod, { objects, unread }: World, previous: DnsPo
 }
 
 export const nodeCacheFaults: Check<DnsPod> = (pod, world, previous) =>
-  cacheBuildOf(pod.image).readsTemplate
+  nodeCacheBuildOf(pod.image).readsTemplate
     ? [...readOnlyFaults(pod), ...interfaceFaults(pod), ...upstreamFaults(pod, world, previous)]
     : [];

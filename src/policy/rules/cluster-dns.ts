@@ -7,7 +7,7 @@ import { askerOf, clusterDomainsOf, entranceOf, likelyPort } from '../../model/q
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
 import type { World } from '../../model/world.js';
 import { likelyName } from '../../text/nearest-name.js';
-import { serviceNamesLost } from '../answers/cache-loss.js';
+import { serviceNamesLost } from '../answers/node-local-loss.js';
 import { diagnose, seeThePath, usualWay } from '../answers/diagnosis.js';
 import { type AskedServer, failingIpv6, partialLosses } from '../answers/partial-losses.js';
 import {

@@ -16,7 +16,7 @@ import type { DnsPod, DnsServer } from '../../model/server.js';
 import type { World } from '../../model/world.js';
 import { printable, quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
-import { bypassLints } from '../answers/cache-bypass.js';
+import { bypassLints } from '../answers/node-local-bypass.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
 import { corefileFault, problemFaults } from './corefile-fault.js';
 

@@ -5,7 +5,7 @@ import { shown, shownList } from '../../dns/names.js';
 import type { Answer, Outcome } from '../../dns/types.js';
 import { parseAddress } from '../../go/address.js';
 import { formatIP, parseIP } from '../../go/net.js';
-import { addressGivenToPods, cacheHopOf, mayBeAsked } from '../../model/cache-questions.js';
+import { addressGivenToPods, nodeLocalHopOf, mayBeAsked } from '../../model/node-local/questions.js';
 import { cannotStart } from '../../model/corefile.js';
 import { askerOf } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
@@ -77,7 +77,7 @@ function deciderOf(
 ): (name: string, details: { type: string }) => Answer | undefined {
   if (server.flavour === 'coredns') return askerOf(server, world);
   if (!mayBeAsked(server, world)) return () => undefined;
-  const ask = cacheHopOf(server, world);
+  const ask = nodeLocalHopOf(server, world);
   return (name, details) => {
     const { answer, isSentOn } = ask(name, details);
     return isSentOn ? undefined : answer;

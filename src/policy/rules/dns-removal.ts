@@ -2,11 +2,11 @@
 import { formatIP, type IpAddress, isSameIP, parseIP } from '../../go/net.js';
 import type { Workload } from '../../kube/kinds/index.js';
 import { type ObjectId, objectKey } from '../../kube/types.js';
-import { cacheFlagsOf } from '../../model/cache-flags.js';
+import { nodeCacheFlagsOf } from '../../model/node-local/flags.js';
 import { networkOf } from '../../model/network.js';
 import { addressesOf } from '../../model/questions.js';
-import { cacheContainer } from '../../model/scope.js';
-import { isRunning, type ServicePath } from '../../model/service-path.js';
+import { nodeCacheContainer } from '../../model/scope.js';
+import { isRunning, type ServicePath } from '../../model/path/service-path.js';
 import { workloadName } from '../../model/workload.js';
 import type { World } from '../../model/world.js';
 import { printable } from '../../text/printable.js';
@@ -54,9 +54,9 @@ function corefileFaults({ backends }: ServicePath, { deletedKeys }: World, befor
   return faults.includes(undefined) ? [] : faults.filter((each) => each !== undefined);
 }
 
-function cacheAddresses({ pod }: Workload): readonly IpAddress[] {
-  const container = cacheContainer(pod);
-  return (container && cacheFlagsOf(container).addresses) ?? [];
+function nodeLocalAddresses({ pod }: Workload): readonly IpAddress[] {
+  const container = nodeCacheContainer(pod);
+  return (container && nodeCacheFlagsOf(container).addresses) ?? [];
 }
 
 /** A cache that takes the Service's address hands it back as it stops. One with only its own address cannot. */
@@ -66,9 +66,9 @@ function cacheFaults({ service, caches }: ServicePath, world: World, before: Ser
     .filter((ip) => ip !== undefined);
   const givenOf = (addresses: readonly IpAddress[]) =>
     addresses.find((ip) => given.some((other) => isSameIP(ip, other)));
-  if (givenOf([...(service ? addressesOf(service) : []), ...caches.flatMap(cacheAddresses)])) return [];
+  if (givenOf([...(service ? addressesOf(service) : []), ...caches.flatMap(nodeLocalAddresses)])) return [];
   return before.caches.flatMap((cache) => {
-    const address = givenOf(cacheAddresses(cache));
+    const address = givenOf(nodeLocalAddresses(cache));
     if (address === undefined || !world.deletedKeys.has(objectKey(cache))) return [];
     const message = `${labelOf(cache)} answers at ${formatIP(address)}, which the kubelets give to pods, so deleting it stops all DNS. First set their clusterDNS to the DNS Service's address, and restart the pods.`;
     return fault(cache, message);
@@ -82,7 +82,7 @@ function upstreamFaults({ id }: ServicePath, { deletedKeys }: World): Fault[] {
 
 const check: Check<ServicePath> = (path, world, before) => {
   if (before === undefined || before.isSpare) return [];
-  if (path.isCacheUpstream) return upstreamFaults(path, world);
+  if (path.isNodeLocalUpstream) return upstreamFaults(path, world);
   if (world.deletedKeys.has(objectKey(path.id))) {
     const address = before.service?.clusterIPs[0];
     const again = address === undefined ? 'its address' : `"clusterIP: ${printable(address)}"`;

@@ -6,7 +6,7 @@ import { hasSidecar } from '../../kube/pod-template.js';
 import { objectKey } from '../../kube/types.js';
 import { cannotStart } from '../../model/corefile.js';
 import { likelyPort } from '../../model/questions.js';
-import { deafBackends, type Gap, gapIn, isRunning, type ServicePath } from '../../model/service-path.js';
+import { deafBackends, type Gap, gapIn, isRunning, type ServicePath } from '../../model/path/service-path.js';
 import { workloadName } from '../../model/workload.js';
 import type { World } from '../../model/world.js';
 import { printable, quoted } from '../../text/printable.js';
@@ -103,15 +103,15 @@ const EFFECTS = {
 const UPSTREAM_EFFECT =
   'reaches no DNS server, so NodeLocal DNSCache, which forwards to it, resolves no Service name';
 
-function effectOf(protocol: 'UDP' | 'TCP', { isCacheUpstream }: ServicePath, isSpare: boolean): string {
+function effectOf(protocol: 'UDP' | 'TCP', { isNodeLocalUpstream }: ServicePath, isSpare: boolean): string {
   if (isSpare) return `reaches no DNS server over ${protocol}, though pods seem to ask another Service`;
-  return isCacheUpstream && protocol === 'UDP' ? UPSTREAM_EFFECT : EFFECTS[protocol];
+  return isNodeLocalUpstream && protocol === 'UDP' ? UPSTREAM_EFFECT : EFFECTS[protocol];
 }
 
 /** UDP decides, except for the cache's upstream: the stock cache forwards with force_tcp. */
 function worstGap(service: Service, path: ServicePath): { gap: Gap; protocol: 'UDP' | 'TCP' } | undefined {
   const [udp, tcp] = [gapIn(service, path.backends, 'UDP'), gapIn(service, path.backends, 'TCP')];
-  if (path.isCacheUpstream && tcp === undefined) return undefined;
+  if (path.isNodeLocalUpstream && tcp === undefined) return undefined;
   return udp ? { gap: udp, protocol: 'UDP' } : tcp && { gap: tcp, protocol: 'TCP' };
 }
 

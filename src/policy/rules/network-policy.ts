@@ -18,7 +18,7 @@ import {
   type Peer,
   policiesSelecting,
   type Traffic,
-} from '../../model/network-policies.js';
+} from '../../model/path/network-policies.js';
 import { networkOf } from '../../model/network.js';
 import { likelyPort } from '../../model/questions.js';
 import type { DnsPod } from '../../model/server.js';

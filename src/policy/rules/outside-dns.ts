@@ -5,7 +5,7 @@ import { covers } from '../../corefile/zones.js';
 import { exampleUnder, isReverseZone, shown } from '../../dns/names.js';
 import { followSearchPath, type LookUp, namesToTry, searchGoesOn, searchPathOf } from '../../dns/search.js';
 import type { Outcome } from '../../dns/types.js';
-import { podAskerOf } from '../../model/cache-questions.js';
+import { podAskerOf } from '../../model/node-local/questions.js';
 import { cannotStart } from '../../model/corefile.js';
 import type { Ask } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';

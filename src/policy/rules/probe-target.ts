@@ -4,7 +4,7 @@ import type { ServerBlock } from '../../corefile/types.js';
 import { hostsOf } from '../../dns/listeners.js';
 import { formatIP, isLoopback, parseIP } from '../../go/net.js';
 import { hasSidecar, portNumber, type Probe, PROBES } from '../../kube/pod-template.js';
-import { cacheFlagsOf } from '../../model/cache-flags.js';
+import { nodeCacheFlagsOf } from '../../model/node-local/flags.js';
 import { isUnreadable, locate } from '../../model/corefile.js';
 import { hasKnownPort } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
@@ -31,7 +31,9 @@ interface ProbeRequest {
 /** NodeLocal DNSCache is probed at an address that it adds to the node. Any other host is not this pod. */
 function isOwnHost(host: string | undefined, { flavour, container }: DnsServer): boolean {
   if (host === undefined) return true;
-  return flavour === 'node-local' && (cacheFlagsOf(container).addresses ?? []).map(formatIP).includes(host);
+  return (
+    flavour === 'node-local' && (nodeCacheFlagsOf(container).addresses ?? []).map(formatIP).includes(host)
+  );
 }
 
 function requestOf({ httpGet, tcpSocket }: Probe, server: DnsServer): ProbeRequest | undefined {

@@ -1,8 +1,8 @@
 // Checks a migration against the answer model: the old text on a release that starts it, the new on the target.
 import type { CorefileAnalysis } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
-import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare-wording.js';
-import { type ChangedClass, compare } from '../../dns/compare.js';
+import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare/wording.js';
+import { type ChangedClass, compare } from '../../dns/compare/compare.js';
 import type { Answer } from '../../dns/types.js';
 import { onStartingRelease } from './starting-release.js';
 

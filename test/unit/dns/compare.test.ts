@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { answer, fateOf, questionFor } from '../../../src/dns/answer.js';
-import { guessesFor, matches } from '../../../src/dns/classes-patterns.js';
-import { describeAnswer, describeClass } from '../../../src/dns/compare-wording.js';
-import { compare } from '../../../src/dns/compare.js';
+import { guessesFor, matches } from '../../../src/dns/compare/patterns.js';
+import { describeAnswer, describeClass } from '../../../src/dns/compare/wording.js';
+import { compare } from '../../../src/dns/compare/compare.js';
 import { stopsCoredns } from '../../../src/upgrade/rewrite/starting-release.js';
 import { analyse, lines } from '../corefile/support.js';
 import { networks } from './support.js';

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
-import { cacheHopOf, cacheInFront } from '../../../src/model/cache-questions.js';
+import { nodeLocalHopOf, nodeLocalInFront } from '../../../src/model/node-local/questions.js';
 import { dnsServers } from '../../../src/model/server.js';
 import { worldOf } from '../../../src/model/world.js';
-import { pathsOf } from '../../../src/model/path.js';
-import { podsInSight } from '../../../src/model/path-servers.js';
+import { pathsOf } from '../../../src/model/path/hops.js';
+import { podsInSight } from '../../../src/model/path/servers.js';
 import { evaluate } from '../../../src/policy/evaluate.js';
 import {
   decoded,
@@ -223,7 +223,7 @@ describe('NodeLocal DNSCache', () => {
 
   it("tells which questions go on to the cluster's DNS", () => {
     const world = worldOf(settingsOf(), viewOf('1.32.3', running().live));
-    const ask = cacheHopOf(cacheInFront(world), world);
+    const ask = nodeLocalHopOf(nodeLocalInFront(world), world);
     expect(ask('web.shop.svc.cluster.local').isSentOn).toBe(true);
     expect(ask('example.com')).toMatchObject({ isSentOn: false, answer: { to: ['/etc/resolv.conf'] } });
   });

@@ -1,0 +1,58 @@
+import { isAllowed } from '../../image/allowlist.js';
+import { referenceOf } from '../../image/reference.js';
+import { runningCoredns } from '../../model/running.js';
+import { worldOf } from '../../model/world.js';
+import { askForPin, defaultImage } from '../../versions/default-image.js';
+import { clusterView, type LiveOptions } from '../cluster-view.js';
+import { loadSettings } from '../environment.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import { print, printJson, warn } from '../output.js';
+
+export interface ResolveOptions extends LiveOptions {
+  readonly output: 'text' | 'json';
+}
+
+export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
+  const settings = loadSettings(options);
+  const world = worldOf(settings, await clusterView(options, settings));
+  const { resolution } = world;
+  const running = runningCoredns(world)[0]?.image.reference;
+  const spelling = defaultImage(settings, resolution, running);
+  const image = spelling.kind === 'spelled' ? spelling.image : undefined;
+  const reference = referenceOf(image);
+  const isListed = reference === undefined || isAllowed(settings.images.allow, reference);
+  const { isRegional, repository } = resolution.distribution;
+  const isRegionGuessed =
+    isRegional &&
+    running === undefined &&
+    settings.images.defaultRepository === undefined &&
+    reference?.repository === repository;
+  const warnings = [
+    ...resolution.warnings,
+    ...(spelling.kind === 'needs-suffix'
+      ? [`The default is CoreDNS ${resolution.version}. ${askForPin(spelling.example)}`]
+      : []),
+    ...(isRegionGuessed ? ['Each region has its own registry. Set images.defaultRepository to yours.'] : []),
+    ...(isListed
+      ? []
+      : ['This image is not on images.allow. Mirror and list it, or set images.defaultRepository.']),
+  ];
+
+  if (options.output === 'json') {
+    const { version, origin, reason, kubernetes, distribution, match, accepted } = resolution;
+    printJson({
+      image: image ?? null,
+      version,
+      origin,
+      reason,
+      kubernetes: kubernetes.text,
+      distribution: distribution.name,
+      accepted: { match, range: accepted.range, description: accepted.description },
+      warnings,
+    });
+  } else {
+    warnings.forEach(warn);
+    if (image !== undefined) print(image);
+  }
+  return image === undefined ? EXIT.denied : EXIT.fine;
+}

@@ -1,0 +1,34 @@
+import { type Command, Option } from 'commander';
+import { addCommand, DAY_SECONDS, finish, integerIn } from '../flags.js';
+import type { ServeOptions } from './command.js';
+
+const MAX_PORT = 65_535;
+
+export function addServe(program: Command): void {
+  addCommand(program, 'serve', 'run the admission webhook')
+    .option('--host <address>', 'address to listen on (default: all interfaces)')
+    .option('--port <port>', 'HTTPS port for /validate and /mutate', integerIn(0, MAX_PORT), 8443)
+    .option('--ops-port <port>', 'HTTP port for /healthz, /readyz and /metrics', integerIn(0, MAX_PORT), 8080)
+    .option('--tls-cert <file>', 'serving certificate, reloaded when it changes')
+    .option('--tls-key <file>', 'its private key')
+    .option('--cert-dir <folder>', 'where to generate a localhost certificate when none is given', 'certs')
+    .option('--ca-secret <name>', 'keep a CA in this Secret, and inject it into the webhook configurations')
+    .option('--namespace <name>', "the guard's own namespace, for its Lease, Secret and Service")
+    .option('--service <name>', "the guard's Service, which names its Lease and its certificate")
+    .option('--webhook-configuration <name>', 'with --ca-secret: the name of both webhook configurations')
+    .option(
+      '--audit-interval <seconds>',
+      'time between audits of the live objects',
+      integerIn(1, DAY_SECONDS),
+      60,
+    )
+    .option('--dns-query', 'at each audit, ask the DNS Service for kubernetes.default')
+    .option('--report <name>', "keep the audit's results in reports of this name, where their CRD exists")
+    .option('--shutdown-delay <seconds>', 'time to keep serving after SIGTERM', integerIn(0, DAY_SECONDS), 0)
+    .addOption(
+      new Option('--log-level <level>', 'least level to log')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .action(async (options: ServeOptions) => finish(await (await import('./command.js')).serve(options)));
+}
