@@ -36,7 +36,7 @@ export interface ReadableId extends ObjectId {
 export function collectionPath(kind: KindName, namespace: string): string {
   const { group, resource } = KINDS[kind];
   const prefix = `/${group === '' ? 'api' : 'apis'}/${apiVersionOf(kind)}`;
-  return `${prefix}/namespaces/${encodeURIComponent(namespace)}/${resource}`;
+  return `${prefix}${namespace === '' ? '' : `/namespaces/${encodeURIComponent(namespace)}`}/${resource}`;
 }
 
 export const objectPath = ({ kind, namespace, name }: ReadableId): string =>

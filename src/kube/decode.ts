@@ -1,7 +1,7 @@
 import { quoted } from '../text/printable.js';
 import { listOf } from '../text/sentences.js';
-import { pointerTo } from './fields.js';
-import { isKindName, isServedBy, KINDS, type KubeObject } from './kinds/index.js';
+import { pointerTo, valueAt } from './fields.js';
+import { groupOf, isKindName, kindNamed, KINDS, type KubeObject } from './kinds/index.js';
 import { Undecodable } from './read-fields.js';
 import type { ObjectId } from './types.js';
 
@@ -9,15 +9,21 @@ export type Decoded =
   | { readonly ok: true; readonly object: KubeObject }
   | { readonly ok: false; /** A JSON pointer. */ readonly path: string; readonly fault: string };
 
-/** Whether the guard reads this kind. Other groups may reuse a name, as Knative does with Service. */
-export const isKnownKind = (group: string, kind: string): boolean =>
-  isKindName(kind) && isServedBy(kind, group);
+export { groupOf };
 
-export const groupOf = (apiVersion: string): string =>
-  apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+export const isKnownKind = (group: string, kind: string): boolean => kindNamed(group, kind) !== undefined;
 
-/** Reads what the rules need from a raw object. */
-export function decodeObject(raw: unknown, { kind, namespace, name }: ObjectId): Decoded {
+/** The id under which the guard knows an object of this API group: its row's name, and no stray namespace. */
+export function idInGroup(group: string, id: ObjectId): ObjectId {
+  const kind = kindNamed(group, id.kind);
+  if (kind === undefined) return id;
+  return { kind, namespace: KINDS[kind].isClusterScoped ? '' : id.namespace, name: id.name };
+}
+
+/** Reads what the rules need from a raw object. The items of a list have no `apiVersion`. */
+export function decodeObject(raw: unknown, id: ObjectId): Decoded {
+  const apiVersion = valueAt(raw, ['apiVersion']);
+  const { kind, namespace, name } = typeof apiVersion === 'string' ? idInGroup(groupOf(apiVersion), id) : id;
   if (!isKindName(kind)) {
     const fault = `the kind ${quoted(kind)} is not known. Use ${listOf(Object.keys(KINDS), 'or')}.`;
     return { ok: false, path: '/kind', fault };

@@ -5,7 +5,14 @@ import { DNS_PORT } from '../dns/answer.js';
 import { isLookAlike, isNamedLikeCoredns, isNodeCache } from '../image/publication.js';
 import { type ImageReference, referenceOf } from '../image/reference.js';
 import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../kube/control-plane-fields.js';
-import { isWorkload, isWorkloadKind, type KubeObject, type Workload } from '../kube/kinds/index.js';
+import {
+  isKindName,
+  isWorkload,
+  isWorkloadKind,
+  KINDS,
+  type KubeObject,
+  type Workload,
+} from '../kube/kinds/index.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import type { Container, PodTemplate } from '../kube/pod-template.js';
 import type { ObjectId } from '../kube/types.js';
@@ -100,6 +107,11 @@ export class Scope {
 
   /** Judged by the name alone. A workload that passes may still turn out to have no role. */
   mayGuard(id: ObjectId): boolean {
+    const row = isKindName(id.kind) ? KINDS[id.kind] : undefined;
+    if (row?.surroundings)
+      return (
+        row.isClusterScoped ?? row.surroundings.inEveryNamespace ?? this.namespaces.includes(id.namespace)
+      );
     if (id.kind === 'Service')
       return (
         this.servicesIn(id.namespace).includes(id.name) ||

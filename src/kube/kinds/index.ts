@@ -6,12 +6,14 @@ import { controlPlaneKind } from './control-plane.js';
 import { daemonSetKind } from './daemon-set.js';
 import { deploymentKind } from './deployment.js';
 import { networkPolicyKind } from './network-policy.js';
+import { nodeKind } from './node.js';
 import { replicaSetKind } from './replica-set.js';
 import { serviceKind } from './service.js';
 import { WORKLOAD_PARTS, type WorkloadFields } from './workload.js';
 
 const { TenantControlPlane, KamajiControlPlane, KubeadmControlPlane } = CONTROL_PLANE_FIELDS;
 
+/** The key is the `kind` of a decoded object, and of its id. */
 export const KINDS = {
   Deployment: deploymentKind,
   DaemonSet: daemonSetKind,
@@ -19,6 +21,7 @@ export const KINDS = {
   ConfigMap: configMapKind,
   Service: serviceKind,
   NetworkPolicy: networkPolicyKind,
+  Node: nodeKind,
   TenantControlPlane: controlPlaneKind(TenantControlPlane, 'v1alpha1', 'tenantcontrolplanes'),
   KamajiControlPlane: controlPlaneKind(KamajiControlPlane, 'v1alpha1', 'kamajicontrolplanes'),
   KubeadmControlPlane: controlPlaneKind(KubeadmControlPlane, 'v1beta1', 'kubeadmcontrolplanes'),
@@ -39,6 +42,7 @@ export type ReplicaSet = ObjectOf<'ReplicaSet'>;
 export type ConfigMap = ObjectOf<'ConfigMap'>;
 export type Service = ObjectOf<'Service'>;
 export type NetworkPolicy = ObjectOf<'NetworkPolicy'>;
+export type Node = ObjectOf<'Node'>;
 export type ControlPlane = ObjectOf<ControlPlaneKind>;
 
 const KIND_NAMES = Object.keys(KINDS) as KindName[];
@@ -55,8 +59,28 @@ export const isWorkload = (object: KubeObject | undefined): object is Workload =
 
 export const isControlPlane = (object: KubeObject): object is ControlPlane => isControlPlaneKind(object.kind);
 
-export const isServedBy = (kind: KindName, group: string): boolean =>
-  KINDS[kind].group === group || KINDS[kind].formerGroups?.includes(group) === true;
+export const isSurroundingKind = (kind: string): boolean =>
+  isKindName(kind) && KINDS[kind].surroundings !== undefined;
+
+export const SURROUNDING_KINDS = KIND_NAMES.filter(isSurroundingKind);
+
+export const groupOf = (apiVersion: string): string =>
+  apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+
+/** The groups that serve a kind today. */
+export const groupsOf = (kind: KindName): string[] => [
+  ...new Set([KINDS[kind].group, ...(KINDS[kind].alsoServedAs ?? []).map(groupOf)]),
+];
+
+const isServedBy = (kind: KindName, group: string): boolean =>
+  groupsOf(kind).includes(group) || KINDS[kind].formerGroups?.includes(group) === true;
+
+/** What an object of this row has in its `kind` field. */
+export const apiKindOf = (kind: KindName): string => KINDS[kind].apiKind ?? kind;
+
+/** The row for a kind of the API. Other groups may reuse a name, as Knative does with Service. */
+export const kindNamed = (group: string, name: string): KindName | undefined =>
+  KIND_NAMES.find((kind) => (kind === name || apiKindOf(kind) === name) && isServedBy(kind, group));
 
 /** The kind behind a resource such as `deployments`. */
 export const kindOfResource = (group: string, resource: string): KindName | undefined =>

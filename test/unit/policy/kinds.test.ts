@@ -27,8 +27,6 @@ it('refuses to decode a kind that is not in the table', () => {
   expect(result).toMatchObject({ ok: false, fault: expect.stringContaining('"StatefulSet" is not known') });
 });
 
-it('has a metric label for every rule', () => {});
-
 describe('a DaemonSet', () => {
   it('has its image judged and its empty tag filled', () => {
     expectVerdict(judge(daemonSet('1.6.7')), { denied: ['version-match'] });
