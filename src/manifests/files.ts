@@ -2,6 +2,7 @@
 import { createReadStream, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, sep } from 'node:path';
 import { InputError } from '../text/errors.js';
+import { entryOf } from '../text/maps.js';
 import { printable } from '../text/printable.js';
 import { isKustomizationName } from './kustomize/kustomization.js';
 import { inMebibytes, MAX_FILE_BYTES } from './limits.js';
@@ -100,8 +101,11 @@ async function readPipe(path: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+// A pipe gives its bytes once, and the input is read again under an installed policy's targets.
+const pipes = new Map<string, Promise<Buffer>>();
+
 export async function readLimited(path: string): Promise<Buffer> {
   const stats = path === STANDARD_INPUT ? undefined : statOf(path);
   if (stats && stats.size > MAX_FILE_BYTES) throw tooLarge(path);
-  return stats?.isFile() ? readBytes(path) : readPipe(path);
+  return stats?.isFile() ? readBytes(path) : entryOf(pipes, path, () => readPipe(path));
 }
