@@ -8,7 +8,13 @@ const PURE_ROWS = [
   ['policy'],
   ['upgrade'],
 ];
-const ROWS = [...PURE_ROWS, ['cluster', 'manifests'], ['admission', 'tls', 'audit'], ['server'], ['cli']];
+const ROWS = [
+  ...PURE_ROWS,
+  ['cluster', 'manifests'],
+  ['admission', 'tls', 'audit', 'registry'],
+  ['server'],
+  ['cli'],
+];
 
 const under = (folders) => `^src/(${folders.join('|')})/`;
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });

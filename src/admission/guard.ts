@@ -16,16 +16,19 @@ import { isDenial } from '../policy/evaluate.js';
 import type { Settings } from '../settings/schema.js';
 import { ChangeJudge, type ChangeRequest, Undecided } from './changes.js';
 import { Deadline } from './deadline.js';
-import { asWarnings, cleansUp } from './deletion.js';
 import { breakGlassOutcome, breakGlassReason, isExempt } from './exemptions.js';
-import { spareHelmJob } from './helm-job.js';
-import { History } from './history.js';
+import { HistoryKeeper } from './history.js';
 import { ResyncCache, unchangedParts } from './resync-cache.js';
 import { MalformedReview, type Review } from './review.js';
 import { ALLOWED, EXEMPT, IGNORED, judged, patched, type Verdict } from './verdict.js';
 
 /** Nothing can be judged yet. It is answered with an HTTP error, so that `failurePolicy` decides. */
 export class NotReady extends Error {}
+
+type DeletionRequest = Pick<ChangeRequest, 'deadline' | 'uninstallsIfDenied'>;
+
+// The failure policies of RKE2's HelmChart under which a failed upgrade leaves the release installed.
+const KEEPS_THE_RELEASE = new Set<string | undefined>(['abort', 'retry']);
 
 function decode(review: Review, field: 'object' | 'oldObject'): KubeObject {
   const decoded = decodeObject(review[field], review.id);
@@ -68,7 +71,7 @@ export class Guard {
   readonly #record: RecordStore;
   readonly #readFailurePolicy: ReadFailurePolicy;
   readonly #engine: Engine;
-  readonly #history: History;
+  readonly #history: HistoryKeeper;
   readonly #changes: ChangeJudge;
   readonly #resyncs = new ResyncCache();
   #scoped: { readonly view: ClusterView; readonly scope: Scope } | undefined;
@@ -80,7 +83,7 @@ export class Guard {
     this.#record = record;
     this.#readFailurePolicy = readFailurePolicy;
     this.#engine = engine;
-    this.#history = new History(settings, record, engine);
+    this.#history = new HistoryKeeper(settings, record, engine);
     this.#changes = new ChangeJudge({ settings, cluster, record, history: this.#history, engine });
   }
 
@@ -92,22 +95,28 @@ export class Guard {
   }
 
   validate(review: Review, deadlineMs: number): Verdict | Promise<Verdict> {
-    if (review.user.name !== RKE2_JOB_USER) return this.#validate(review, deadlineMs);
-    const deadline = new Deadline(deadlineMs);
-    return Promise.resolve(this.#validate(review, deadlineMs)).then(
-      (verdict) => spareHelmJob(verdict, this.#readFailurePolicy, deadline.callMs),
-      (error: unknown) => {
-        if (error instanceof Undecided) return judged([], [error.message], this.#settings);
-        throw error;
-      },
-    );
+    return review.user.name === RKE2_JOB_USER
+      ? this.#validateHelmJob(review, deadlineMs)
+      : this.#validate(review, deadlineMs, false);
   }
 
-  #validate(review: Review, deadlineMs: number): Verdict | Promise<Verdict> {
+  /** After an error too, RKE2's Helm job may uninstall CoreDNS, which is worse than any write. */
+  async #validateHelmJob(review: Review, deadlineMs: number): Promise<Verdict> {
+    const failurePolicy = await this.#readFailurePolicy(deadlineMs / 4);
+    try {
+      return await this.#validate(review, deadlineMs * 0.85, !KEEPS_THE_RELEASE.has(failurePolicy));
+    } catch (error) {
+      if (error instanceof Undecided) return judged({ findings: [] }, [error.message], this.#settings);
+      throw error;
+    }
+  }
+
+  #validate(review: Review, deadlineMs: number, uninstallsIfDenied: boolean): Verdict | Promise<Verdict> {
     const { view, scope } = this.#current();
     const passed = this.#passOver(review, view, scope);
     if (passed) return passed;
-    if (review.operation === 'DELETE') return this.#judgeDeletion(review, view, new Deadline(deadlineMs));
+    if (review.operation === 'DELETE')
+      return this.#judgeDeletion(review, view, { deadline: new Deadline(deadlineMs), uninstallsIfDenied });
 
     if (review.subResource === 'scale') return this.#judgeScale(review, view);
 
@@ -118,14 +127,20 @@ export class Guard {
     const write = writeOf(review);
     if (!isGuarded(write, view, scope)) return IGNORED;
     if (parts === undefined) {
-      const request = { write, known: view, dryRun: review.dryRun, deadline: new Deadline(deadlineMs) };
+      const request = {
+        write,
+        known: view,
+        dryRun: review.dryRun,
+        uninstallsIfDenied,
+        deadline: new Deadline(deadlineMs),
+      };
       return this.#unlessGlassBreaks(review, request, () => this.#changes.judge(request));
     }
 
     return whenDone(
       this.#engine('evaluate', { writes: [write], cluster: view }, this.#settings),
-      (findings) => {
-        const verdict = judged(findings, [], this.#settings);
+      (judgement) => {
+        const verdict = judged(judgement, [], this.#settings);
         this.#resyncs.keep({ id: review.id, parts, view, verdict });
         return verdict;
       },
@@ -150,7 +165,7 @@ export class Guard {
       if (isSettled && write.old !== undefined) return patched(defaults, []);
       const request = { write, known: view, dryRun: review.dryRun, deadline: new Deadline(deadlineMs) };
       return this.#unlessGlassBreaks(review, request, async () => {
-        const { view: cluster, notices } = await this.#changes.look(request, { accessOf: [] });
+        const { view: cluster, notices } = await this.#changes.read(request, { accessOf: [] });
         return patched((await fillIn(cluster)).defaults, notices);
       });
     });
@@ -180,13 +195,14 @@ export class Guard {
     return isExempt(user, this.#settings) ? EXEMPT : undefined;
   }
 
-  async #judgeDeletion(review: Review, known: ClusterView, deadline: Deadline): Promise<Verdict> {
+  async #judgeDeletion(review: Review, known: ClusterView, request: DeletionRequest): Promise<Verdict> {
     const { id } = review;
+    const { deadline } = request;
     if (isControlPlaneKind(id.kind)) return IGNORED;
     const old = review.oldObject === undefined ? undefined : decode(review, 'oldObject');
     if (isWorkload(old) && !mayServeDns(old, this.#current().scope)) return IGNORED;
     const { view = known } = await this.#cluster.readFresh({ deadlineMs: deadline.callMs });
-    const verdict = await this.#verdictOnDeletion(review, old, view, deadline);
+    const verdict = await this.#verdictOnDeletion(review, old, view, request);
     if (verdict.decision !== 'denied' && !review.dryRun) {
       // The CREATE of a forced replace follows at once, and may go to another replica.
       await this.#history.observe(this.#current().view);
@@ -200,19 +216,18 @@ export class Guard {
     review: Review,
     old: KubeObject | undefined,
     view: ClusterView,
-    deadline: Deadline,
+    { deadline, uninstallsIfDenied }: DeletionRequest,
   ): Promise<Verdict> {
     const cluster = { ...view, objects: view.objects.with(old ? [old] : []) };
-    const findings = await this.#engine(
+    const judgement = await this.#engine(
       'evaluate',
-      { writes: [], deletes: [review.id], cluster },
+      { writes: [], deletes: [review.id], deletedBy: review.user.name, uninstallsIfDenied, cluster },
       this.#settings,
     );
-    if (cleansUp(review.user)) return judged(asWarnings(findings), [], this.#settings);
     // A deletion cannot set the annotation, so here one that is already on the object counts.
-    const reason = old && findings.some(isDenial) ? breakGlassReason(old, undefined) : undefined;
+    const reason = old && judgement.findings.some(isDenial) ? breakGlassReason(old, undefined) : undefined;
     const outcome = reason === undefined ? undefined : await this.#breakGlass(review, reason, deadline);
-    return typeof outcome === 'object' ? outcome : judged(findings, [], this.#settings);
+    return typeof outcome === 'object' ? outcome : judged(judgement, [], this.#settings);
   }
 
   /** Autoscalers write often and show no warnings, so this reads nothing and omits faults that were there. */
@@ -223,8 +238,8 @@ export class Guard {
     if (!isWorkload(old) || typeof replicas !== 'number') return IGNORED;
     const write: Write = { object: { ...old, replicas }, old, origin: 'api' };
     return whenDone(this.#engine('evaluate', { writes: [write], cluster: view }, this.#settings), (all) => {
-      const findings = all.filter(({ introduced }) => introduced);
-      return findings.length === 0 ? IGNORED : judged(findings, [], this.#settings);
+      const findings = all.findings.filter(({ introduced }) => introduced);
+      return findings.length === 0 ? IGNORED : judged({ findings }, [], this.#settings);
     });
   }
 

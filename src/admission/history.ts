@@ -1,23 +1,24 @@
 // What the cluster had earlier. It is learnt from the guard's own reads, never from a review.
 import type { RecordStore, SharedRecord } from '../cluster/record.js';
 import { BREAK_GLASS_ANNOTATION } from '../kube/break-glass.js';
-import type { ClusterView, FormerObject } from '../kube/change.js';
+import type { ClusterView, History } from '../kube/change.js';
 import { fingerprint, fingerprintOf } from '../kube/fingerprint.js';
-import { isWorkload, type KubeObject } from '../kube/kinds/index.js';
+import { isWorkload } from '../kube/kinds/index.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
 import { corednsContainer } from '../model/scope.js';
+import { isPaired, pairedIn } from '../policy/blame/counterparts.js';
+import { fingerprintsOf, MAX_FORMER_FAULTS } from '../policy/blame/history.js';
 import type { Engine } from '../policy/engine.js';
 import type { StandingState } from '../policy/evaluate.js';
-import { MAX_FORMER_FAULTS } from '../policy/former-state.js';
 import type { Settings } from '../settings/schema.js';
-import { isPaired } from './counterparts.js';
 import type { Deadline } from './deadline.js';
-import { type Comeback, comebackOf, pairedIn, printsOf } from './working-states.js';
+import { unseenWrite } from './reservation.js';
 
 const MAX_WORKING = 16;
 const MAX_DELETED = 16;
 // A forced replace takes seconds. A person who restores an object by hand may take hours.
 const REMEMBER_DELETED_MS = 24 * 60 * 60_000;
+const RECENT_MS = 10 * 60_000;
 
 // A cluster that could not be judged is not known to work.
 const UNJUDGED: StandingState = { faults: [], isWhole: false, works: false };
@@ -44,12 +45,9 @@ const merged = (earlier: Memories, later: Partial<Memories>): Memories => ({
   ).filter(({ at }) => Date.now() - at < REMEMBER_DELETED_MS),
 });
 
-/** `in pieces` is between a deletion and the object's return, when what is left cannot be judged as a whole. */
-export type Condition = 'working' | 'broken' | 'in pieces';
-
 const isOfKind = ({ key }: Deletion, kind: string): boolean => key.startsWith(`${kind}/`);
 
-export class History {
+export class HistoryKeeper {
   readonly #settings: Settings;
   readonly #store: RecordStore;
   readonly #engine: Engine;
@@ -71,19 +69,19 @@ export class History {
 
   /** The deletions that the last view has not made good. */
   get #missing(): Deletion[] {
-    const present = new Set(this.#last?.view.objects.all().map(objectKey));
+    const present = new Set(this.#last && pairedIn(this.#last.view).map(objectKey));
     return this.#all.deleted.filter(({ key }) => !present.has(key));
   }
 
   /** Of the view that was observed last. */
-  get condition(): Condition {
+  get #condition(): History['condition'] {
     if (this.#last === undefined) return 'broken';
     const { view, state } = this.#last;
     const missing = this.#missing;
     // Some clusters never had a Service that the guard knows of.
     const lacksService =
       view.objects.ofKind('Service').length === 0 && missing.some((each) => isOfKind(each, 'Service'));
-    if (lacksService || (!state.isWhole && missing.length > 0)) return 'in pieces';
+    if (lacksService || (!state.isWhole && missing.length > 0)) return 'incomplete';
     return state.works ? 'working' : 'broken';
   }
 
@@ -101,7 +99,7 @@ export class History {
       if (view.objects.find(object) === undefined && this.deletionOf(object)?.uid !== object.metadata.uid)
         this.noteDeletion(object);
     }
-    const working = printsOf(pairedIn(view));
+    const working = fingerprintsOf(pairedIn(view));
     const prints = JSON.stringify([view.kubernetes.text, working]);
     const state =
       prints === last?.prints
@@ -110,7 +108,7 @@ export class History {
             () => UNJUDGED,
           );
     this.#last = { view, prints, state };
-    if (this.condition === 'working')
+    if (this.#condition === 'working')
       this.#own = merged(this.#own, { working: [{ at: Date.now(), prints: working }] });
   }
 
@@ -119,9 +117,9 @@ export class History {
     const object = this.#last?.view.objects.find(id);
     if (this.#last === undefined || object === undefined || !isPaired(object)) return;
     const { state } = this.#last;
-    const { condition } = this;
+    const condition = this.#condition;
     // Of a pair, the half that goes second leaves from a cluster that is no longer whole.
-    const partners = condition === 'in pieces' ? this.#missing.slice(-1) : [];
+    const partners = condition === 'incomplete' ? this.#missing.slice(-1) : [];
     const faults = new Set([...partners.flatMap((each) => each.faults), ...state.faults]);
     const reason = object.metadata.annotations.get(BREAK_GLASS_ANNOTATION);
     const deletion: Deletion = {
@@ -142,23 +140,23 @@ export class History {
     return this.#all.deleted.find(({ key }) => key === objectKey(id));
   }
 
-  /** What an object that is created again is compared with. */
-  formerOf(object: KubeObject): FormerObject | undefined {
-    const deletion = this.deletionOf(object);
+  /** All that is remembered, as the list of excuses reads it. */
+  historyFor(view: ClusterView): History {
+    const { working, deleted } = this.#all;
     // A Service that is back before its workload is judged with that workload, when it comes.
-    const isEarly =
-      object.kind === 'Service' &&
-      this.#last?.state.isWhole === false &&
-      this.#missing.some(({ image }) => image !== undefined);
-    return deletion && { ...deletion, worked: deletion.worked && !isEarly };
-  }
-
-  comebackOf(object: KubeObject, view: ClusterView): Comeback {
-    return comebackOf(
-      object,
-      view,
-      this.#all.working.map(({ prints }) => prints),
-    );
+    const awaitsWorkload =
+      this.#last?.state.isWhole === false && this.#missing.some(({ image }) => image !== undefined);
+    const unseen = unseenWrite(this.#store.current, view);
+    return {
+      condition: this.#condition,
+      lastKnownGood: working.map(({ prints }) => prints),
+      deleted: deleted.map((each) => ({
+        ...each,
+        worked: each.worked && !(awaitsWorkload && isOfKind(each, 'Service')),
+        isRecent: Date.now() - each.at < RECENT_MS,
+      })),
+      pending: unseen && { key: objectKey(unseen.object), fingerprint: unseen.fingerprint },
+    };
   }
 
   /** Writes the record with this reservation, unless someone has written it since it was `seen`. */

@@ -1,5 +1,4 @@
-import { isDenial } from '../policy/evaluate.js';
-import type { FilledField, Finding } from '../policy/finding.js';
+import { type FilledField, type Finding, isDenial, type Judgement } from '../policy/finding.js';
 import type { Settings } from '../settings/schema.js';
 
 export const DECISIONS = ['allowed', 'warned', 'denied', 'patched', 'exempt', 'ignored'] as const;
@@ -12,6 +11,8 @@ export interface Verdict {
   readonly defaults: readonly FilledField[];
   /** Warnings that come from no rule. */
   readonly notices: readonly string[];
+  /** The name of the excuse that let the whole write off. */
+  readonly excuse?: string | undefined;
   /** The writer's reason, when break-glass exempted the write. */
   readonly breakGlass?: string;
 }
@@ -24,13 +25,14 @@ export const EXEMPT = bare('exempt');
 export const IGNORED = bare('ignored');
 
 export function judged(
-  findings: readonly Finding[],
-  notices: readonly string[],
+  { findings, excuse, notice }: Judgement,
+  readNotices: readonly string[],
   { mode }: Settings,
 ): Verdict {
+  const notices = notice === undefined ? readNotices : [...readNotices, notice];
   if (findings.length === 0 && notices.length === 0) return ALLOWED;
   const decision = mode === 'enforce' && findings.some(isDenial) ? 'denied' : 'warned';
-  return { decision, findings, defaults: [], notices };
+  return { decision, findings, defaults: [], notices, excuse };
 }
 
 export function patched(defaults: readonly FilledField[], notices: readonly string[]): Verdict {

@@ -1,7 +1,8 @@
 import type { Distribution } from '../catalog/distributions.js';
 import { type Change, type ClusterView, storedObject } from '../kube/change.js';
+import type { KubeObject } from '../kube/kinds/index.js';
 import type { ObjectStore } from '../kube/store.js';
-import { objectKey } from '../kube/types.js';
+import { type ObjectId, objectKey } from '../kube/types.js';
 import type { Settings } from '../settings/schema.js';
 import { type KubeadmConfig, kubeadmConfigIn } from '../versions/kubeadm-config.js';
 import { type Resolution, resolve } from '../versions/resolve.js';
@@ -19,6 +20,8 @@ export interface World extends ClusterView {
   readonly writtenKeys: ReadonlySet<string>;
   /** The keys of the objects that the change deletes, in the world after it. */
   readonly deletedKeys: ReadonlySet<string>;
+  /** In the world after a change, the one before it: the cluster as it was read. */
+  readonly before?: World;
 }
 
 const NO_KEYS: ReadonlySet<string> = new Set();
@@ -55,6 +58,8 @@ export function worldOf(
 export interface Worlds {
   readonly before: World;
   readonly after: World;
+  readonly written: readonly KubeObject[];
+  readonly deleted: readonly ObjectId[];
 }
 
 export function worldsOf(
@@ -66,12 +71,12 @@ export function worldsOf(
   const after = before.with(written).without(deletes);
   const shared = { corednsVersion, writtenKeys: new Set(written.map(objectKey)) };
   const states = [before, after];
+  const earlier = { ...worldOf(settings, cluster, before, states), ...shared };
+  const deletedKeys = new Set(deletes.map(objectKey));
   return {
-    before: { ...worldOf(settings, cluster, before, states), ...shared },
-    after: {
-      ...worldOf(settings, cluster, after, states),
-      ...shared,
-      deletedKeys: new Set(deletes.map(objectKey)),
-    },
+    before: earlier,
+    after: { ...worldOf(settings, cluster, after, states), ...shared, deletedKeys, before: earlier },
+    written,
+    deleted: deletes,
   };
 }

@@ -1,13 +1,15 @@
-// Pairs what a change leaves with what was there before, for everything that it touches.
+// Pairs each subject in the world after a change with the same subject in the world before it.
 import { isDeepStrictEqual } from 'node:util';
 import { pointerTo } from '../kube/fields.js';
 import { type ConfigMap, isControlPlane, type Workload } from '../kube/kinds/index.js';
 import type { Place } from '../kube/place.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
-import { nodeLocalPodOf, unmountedNodeLocalPod } from '../model/node-local/pod.js';
 import { COREFILE_KEY } from '../model/corefile.js';
-import { isNodeLocalName, readsCorefile, type WorkloadRole } from '../model/scope.js';
+import { nodeLocalPodOf, unmountedNodeLocalPod } from '../model/node-local/pod.js';
+import { nodeLocalUpstreamOf } from '../model/node-local/upstream.js';
+import { dnsServiceIds, servicePathOf } from '../model/path/service-path.js';
+import { isNodeLocalName, mayServeDns, readsCorefile, type WorkloadRole } from '../model/scope.js';
 import { type DnsPod, dnsPodOf, type JudgedRelease, objectsReadBy, runningRelease } from '../model/server.js';
 import { unmountedPod } from '../model/unmounted.js';
 import { imagesOf } from '../model/workload.js';
@@ -16,18 +18,30 @@ import { isKubeadmConfig } from '../versions/kubeadm-config.js';
 import type { Comparison, Subjects } from './comparison.js';
 import { controlPlaneComparisons } from './control-planes/compare.js';
 import { dnsSettingsOf, kubeadmConfigImages } from './subjects/kubeadm-config.js';
-import { haveSameImages, isRollback } from './subjects/rollback.js';
+import { haveSameImages } from './subjects/rollback.js';
 import { isStaged, stagedPod } from './subjects/staging.js';
 
-function podOf(workload: Workload, world: World, release: Partial<JudgedRelease> = {}): DnsPod | undefined {
-  if (world.scope.roleOf(workload) === 'node-local') return nodeLocalPodOf(workload, world, release.moving);
-  return dnsPodOf(workload, world, (version) => ({
-    ...runningRelease(workload, version, release.moving ?? 'neither'),
-    ...release,
-  }));
+const placeIn = (object: ObjectId): Place => ({
+  object,
+  path: object.kind === 'ConfigMap' ? pointerTo('data', COREFILE_KEY) : '',
+});
+
+/** Whether the change writes or deletes any of the objects that a subject is built from. */
+function touching(inputs: readonly ObjectId[], { writtenKeys, deletedKeys }: World) {
+  const written = inputs.find((object) => writtenKeys.has(objectKey(object)));
+  return {
+    isTouched: written !== undefined || inputs.some((object) => deletedKeys.has(objectKey(object))),
+    fallbackPlace: written && placeIn(written),
+  };
 }
 
-const corefilePlace = (object: ObjectId): Place => ({ object, path: pointerTo('data', COREFILE_KEY) });
+function podOf(workload: Workload, role: WorkloadRole, world: World, release: Partial<JudgedRelease> = {}) {
+  const { moving = 'neither' } = release;
+  if (role === 'node-local') return nodeLocalPodOf(workload, world, release.moving);
+  return readsCorefile(role)
+    ? dnsPodOf(workload, world, (version) => ({ ...runningRelease(workload, version, moving), ...release }))
+    : undefined;
+}
 
 const writtenConfigMaps = (workload: Workload, { objects, writtenKeys }: World): ConfigMap[] =>
   mountedConfigMaps(workload.pod)
@@ -46,7 +60,7 @@ function writtenWorkload(workload: Workload, { before, after }: Worlds): Compari
   ) => ({
     world,
     images: imagesOf(object, as, world.settings),
-    pod: readsCorefile(as) ? podOf(object, world, release) : undefined,
+    pod: podOf(object, as, world, release),
   });
   const imageMoves = old === undefined || !haveSameImages(workload, old);
   const moving = imageMoves && writtenConfigMaps(workload, after).length === 0 ? 'image' : 'neither';
@@ -55,8 +69,8 @@ function writtenWorkload(workload: Workload, { before, after }: Worlds): Compari
     {
       after: now,
       before: old && subjectsOf(old, before.scope.roleOf(old, workload) ?? role, before),
-      isRollback: old !== undefined && isRollback(workload, old, before),
-      fallbackPlace: now.pod?.image.place ?? { object: workload, path: '' },
+      isTouched: true,
+      fallbackPlace: now.pod?.image.place ?? placeIn(workload),
     },
   ];
 }
@@ -65,71 +79,78 @@ function runningSubjects(world: World, pod: DnsPod | undefined): Subjects {
   return { world, pod, images: pod?.flavour === 'coredns' ? [{ ...pod.image, role: 'running' }] : [] };
 }
 
-/** A workload that is not written is judged again if the change touches an object that it reads. */
-function runningWorkload(workload: Workload, { before, after }: Worlds): Comparison[] {
-  const role = after.scope.roleOf(workload);
-  if (!readsCorefile(role)) return [];
-  const read = [after, before].flatMap((world) => objectsReadBy(workload, world));
-  const written = read.find((object) => after.writtenKeys.has(objectKey(object)));
-  if (written === undefined && !read.some((object) => after.deletedKeys.has(objectKey(object)))) return [];
-
+function runningWorkload(workload: Workload, role: WorkloadRole, { before, after }: Worlds): Comparison[] {
   const staged =
     role === 'coredns' &&
     after.corednsVersion === undefined &&
     writtenConfigMaps(workload, after).some((map) =>
       isStaged(map, before.objects.get('ConfigMap', map.namespace, map.name), workload),
     );
-  const asRunning = podOf(workload, after, { moving: 'corefile', lenient: staged });
-  const earlier = runningSubjects(before, podOf(workload, before));
-  const fallbackPlace =
-    written && (written.kind === 'ConfigMap' ? corefilePlace(written) : { object: written, path: '' });
-  return (staged ? [stagedPod(workload, after), asRunning] : [asRunning]).map((pod) => ({
-    after: runningSubjects(after, pod),
-    before: earlier,
-    fallbackPlace,
-  }));
+  const asRunning = podOf(workload, role, after, { moving: 'corefile', lenient: staged });
+  const shared = {
+    before: runningSubjects(before, podOf(workload, role, before)),
+    ...touching([...objectsReadBy(workload, after), ...objectsReadBy(workload, before)], after),
+  };
+  const pods = staged ? [stagedPod(workload, after), asRunning] : [asRunning];
+  return pods.map((pod) => ({ after: runningSubjects(after, pod), ...shared }));
 }
 
 function unmountedConfigMap(configMap: ConfigMap, { before, after }: Worlds): Comparison[] {
   const old = before.objects.get('ConfigMap', configMap.namespace, configMap.name);
   const isKubeadm = isKubeadmConfig(configMap);
   if (isKubeadm && old && isDeepStrictEqual(dnsSettingsOf(configMap), dnsSettingsOf(old))) return [];
+  const assumePod = isNodeLocalName(configMap) ? unmountedNodeLocalPod : unmountedPod;
   const subjectsOf = (object: ConfigMap, world: World): Subjects =>
     isKubeadm
       ? { world, images: kubeadmConfigImages(object, world) }
-      : {
-          world,
-          images: [],
-          pod: (isNodeLocalName(object) ? unmountedNodeLocalPod : unmountedPod)(object, world),
-        };
+      : { world, images: [], pod: assumePod(object, world) };
   return [
     {
       after: subjectsOf(configMap, after),
       before: old && subjectsOf(old, before),
-      fallbackPlace: corefilePlace(configMap),
+      ...touching([configMap], after),
     },
   ];
 }
 
-export function comparisonsOf(worlds: Worlds): Comparison[] {
-  const { after } = worlds;
-  const { scope, objects, writtenKeys } = after;
-  const workloads = objects.workloads();
-  const mounted = new Set(
-    workloads
-      .filter((workload) => readsCorefile(scope.roleOf(workload)))
-      .flatMap((workload) => writtenConfigMaps(workload, after)),
-  );
+function objectsOnPath(service: ObjectId, { objects, scope }: World): ObjectId[] {
+  const { namespace } = service;
+  const workloads = objects
+    .workloads()
+    .filter((each) => each.namespace === namespace && mayServeDns(each, scope));
+  const names = workloads.flatMap(({ pod }) => mountedConfigMaps(pod));
+  return [service, ...workloads, ...names.map((name) => ({ kind: 'ConfigMap', namespace, name }))];
+}
 
-  const ofWorkloads = workloads.flatMap((workload) =>
-    writtenKeys.has(objectKey(workload))
-      ? writtenWorkload(workload, worlds)
-      : runningWorkload(workload, worlds),
-  );
-  const ofOthers = objects.all().flatMap((object) => {
-    if (!writtenKeys.has(objectKey(object)) || !scope.mayGuard(object)) return [];
+function services({ before, after }: Worlds): Comparison[] {
+  const goneNodeLocals = before.objects
+    .workloads()
+    .filter((each) => after.deletedKeys.has(objectKey(each)) && before.scope.roleOf(each) === 'node-local');
+  const upstream = nodeLocalUpstreamOf(after);
+  // A Service that neither world holds may only be unread.
+  const upstreams =
+    upstream && (after.objects.find(upstream) ?? before.objects.find(upstream)) ? [upstream] : [];
+  return [...dnsServiceIds(after, before), ...upstreams].map((id) => {
+    const subjectsIn = (world: World) => ({ world, images: [], service: servicePathOf(id, world) });
+    const inputs = [...objectsOnPath(id, after), ...objectsOnPath(id, before), ...goneNodeLocals];
+    return { after: subjectsIn(after), before: subjectsIn(before), ...touching(inputs, after) };
+  });
+}
+
+export function comparisonsOf(worlds: Worlds): Comparison[] {
+  const { after, written } = worlds;
+  const { scope, objects, writtenKeys } = after;
+  const mounted = new Set<ConfigMap>();
+  const ofWorkloads = objects.workloads().flatMap((workload) => {
+    const role = scope.roleOf(workload);
+    if (readsCorefile(role)) for (const each of writtenConfigMaps(workload, after)) mounted.add(each);
+    if (writtenKeys.has(objectKey(workload))) return writtenWorkload(workload, worlds);
+    return role !== undefined && readsCorefile(role) ? runningWorkload(workload, role, worlds) : [];
+  });
+  const ofOthers = written.flatMap((object) => {
+    if (objects.find(object) !== object || !scope.mayGuard(object)) return [];
     if (isControlPlane(object)) return controlPlaneComparisons(object, worlds);
     return object.kind === 'ConfigMap' && !mounted.has(object) ? unmountedConfigMap(object, worlds) : [];
   });
-  return [...ofWorkloads, ...ofOthers];
+  return [...ofWorkloads, ...ofOthers, ...services(worlds)];
 }

@@ -9,17 +9,16 @@ import type { Settings } from '../settings/schema.js';
 import { clusterDomains } from './answers/service-names.js';
 import { type Filled, fillDefaults } from './defaulting/fill.js';
 import {
-  evaluate,
+  judgeChange,
   observedFindings,
   standingFindings,
   standingState,
   type StandingState,
 } from './evaluate.js';
-import { currentDay, withExceptions } from './exceptions.js';
-import type { Finding } from './finding.js';
+import type { Finding, Judgement } from './finding.js';
 
 interface EngineJobs {
-  evaluate: { input: Change; output: Finding[] };
+  evaluate: { input: Change; output: Judgement };
   fill: { input: Change; output: Omit<Filled, 'change'> };
   state: { input: { cluster: ClusterView }; output: StandingState };
   audit: {
@@ -38,7 +37,7 @@ export type JobInput<Name extends JobName = JobName> = EngineJobs[Name]['input']
 export type JobOutput<Name extends JobName = JobName> = EngineJobs[Name]['output'];
 
 const JOBS: { [Name in JobName]: (input: JobInput<Name>, settings: Settings) => JobOutput<Name> } = {
-  evaluate,
+  evaluate: judgeChange,
   fill(change, settings) {
     const { defaults, isSettled } = fillDefaults(change, settings);
     return { defaults, isSettled };
@@ -49,7 +48,7 @@ const JOBS: { [Name in JobName]: (input: JobInput<Name>, settings: Settings) => 
     const seen = observed
       ? observedFindings({ ...servicePathOf(observed.id, world), ...observed }, world)
       : [];
-    return [...withExceptions(seen, settings, currentDay()), ...standingFindings(cluster, settings)];
+    return [...seen, ...standingFindings(cluster, settings)];
   },
   domain({ cluster, service }, settings) {
     const world = worldOf(settings, cluster);

@@ -6,6 +6,8 @@ import type { RuleId } from './rules/index.js';
 /** A fault with its rule, its severity, and whether the change is to blame. */
 export interface Finding {
   readonly rule: RuleId;
+  /** The fault's, which stays the same across unrelated edits. */
+  readonly identity: string;
   /** What the write gets in enforce mode. */
   readonly severity: Severity;
   /** What a write that introduced it would get. */
@@ -14,6 +16,17 @@ export interface Finding {
   readonly message: string;
   /** Always in one of the objects that the change writes or deletes. */
   readonly place: Place;
+}
+
+export const isDenial = ({ severity }: Finding): boolean => severity === 'deny';
+
+export interface Judgement {
+  /** Denials first. */
+  readonly findings: Finding[];
+  /** The name of the excuse that lets the whole write off. */
+  readonly excuse?: string;
+  /** Its reason. */
+  readonly notice?: string;
 }
 
 /** A field that the guard sets, or removes where `value` is undefined. */

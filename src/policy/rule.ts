@@ -1,3 +1,4 @@
+import type { KindName } from '../kube/kinds/index.js';
 import type { Place } from '../kube/place.js';
 import type { ImageRole, ImageUse } from '../model/image-use.js';
 import type { ObservedService } from '../model/observations.js';
@@ -6,20 +7,27 @@ import type { ServicePath } from '../model/path/service-path.js';
 import type { World } from '../model/world.js';
 import type { Severity } from '../settings/schema.js';
 
-/** What a rule reports. Severity is applied later, once. */
+/** What a rule reports: facts only. `blame/excuses.ts` decides whether a write is denied for it. */
 export interface Fault {
   /** Equal for the same fault before and after a write, so never a line number or a version. */
   readonly identity: string;
   /** What was found, what is accepted, and the fix. */
   readonly message: string;
   readonly place: Place;
-  /** Never a denial, whatever the rule's severity: it is not certain, or it is not yet harmful. */
-  readonly onlyWarns?: boolean;
-  /** It only warns for want of an earlier state that worked, as on a first install. */
-  readonly isLossIfNew?: boolean;
-  /** It was there before the write, though another fault or a deletion hid it. */
-  readonly wasHidden?: boolean;
+  /** One more sentence, for a write that is denied for it. */
+  readonly ifDenied?: string;
+  /** The objects do not settle it: it rests on an image, a node or an object that the guard cannot see. */
+  readonly isUncertain?: boolean;
+  /** It is certain, but DNS survives it. */
+  readonly isMinor?: boolean;
+  /** What is missing was not there before either, as half way through an install. */
+  readonly neverWorked?: boolean;
+  /** Its cause was in the earlier Corefile too, where another fault kept the rule from reaching it. */
+  readonly wasMasked?: boolean;
 }
+
+export const isSerious = ({ isUncertain, isMinor }: Pick<Fault, 'isUncertain' | 'isMinor'>): boolean =>
+  isUncertain !== true && isMinor !== true;
 
 export type RuleFault<Id extends string = string> = Fault & { readonly rule: Id };
 
@@ -36,6 +44,8 @@ export interface Rule<Id extends string = string> {
   readonly title: string;
   /** The default, which a policy may change. */
   readonly severity: Severity;
+  /** Kinds that it looks up in the world. A write or a deletion of one has the rule asked about every subject. */
+  readonly reads?: readonly KindName[];
   /** The check for each subject that the rule judges. */
   readonly on: {
     /** Each image that a guarded object names. */

@@ -37,7 +37,7 @@ function lostAddress(
     place: { object: service, path: `/spec/${field}` },
     message: `${labelOf(service)} has "${found}", so it has no address, and pods ask DNS by address. Keep it a ClusterIP Service with the address that the kubelets give to pods, and add a second Service for any other use.`,
     // A cache on the node may answer at the old address.
-    onlyWarns: !wasAsked || caches.length > 0,
+    isUncertain: !wasAsked || caches.length > 0,
   };
 }
 
@@ -62,6 +62,6 @@ export function addressFaults(
   const found = own === undefined ? 'would get any free address' : `has the address ${printable(own)}`;
   const message = `${labelOf(service)} ${found}, but ${whose} ${printable(wanted)}. Set clusterIP to that address.`;
   return [
-    { identity: 'address', place: { object: service, path: '/spec/clusterIP' }, message, onlyWarns: true },
+    { identity: 'address', place: { object: service, path: '/spec/clusterIP' }, message, isUncertain: true },
   ];
 }

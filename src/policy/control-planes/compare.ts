@@ -20,20 +20,23 @@ function subjectsOf(plane: ControlPlane, management: World): Subjects | undefine
   return { world: { ...management, resolution }, images: [coredns] };
 }
 
-/** What the write is not to blame for: the stored object's faults, or all of them if it decides nothing. */
-function inheritedFrom(plane: ControlPlane, now: Subjects, before: World): Subjects | undefined {
-  const stored = before.objects.find(plane);
-  const old = stored && isControlPlane(stored) ? stored : undefined;
-  if (isProvidersCopy(plane, old)) return now;
-  if (old === undefined) return isRestored(plane) ? now : undefined;
-  const earlier = subjectsOf(old, before);
-  const keepsImage = earlier?.images[0]?.text === now.images[0]?.text;
-  return keepsImage && (followsTopology(plane) || isHeldUp(plane, now.world.resolution)) ? now : earlier;
+function storedPlane(plane: ControlPlane, { objects }: World): ControlPlane | undefined {
+  const stored = objects.find(plane);
+  return stored && isControlPlane(stored) ? stored : undefined;
+}
+
+/** Whether the write only passes on what was decided in another object, or in another cluster. */
+export function decidesNothing(plane: ControlPlane, { before, after }: Comparison, world: World): boolean {
+  const old = storedPlane(plane, world);
+  if (isProvidersCopy(plane, old)) return true;
+  if (old === undefined) return isRestored(plane);
+  const keepsImage = before?.images[0]?.text === after.images[0]?.text;
+  return keepsImage && (followsTopology(plane) || isHeldUp(plane, after.world.resolution));
 }
 
 export function controlPlaneComparisons(plane: ControlPlane, { before, after }: Worlds): Comparison[] {
-  const now = subjectsOf(plane, after);
+  const [now, old] = [subjectsOf(plane, after), storedPlane(plane, before)];
   if (now === undefined) return [];
   const fallbackPlace = { object: plane, path: dnsPointer(plane) };
-  return [{ after: now, before: inheritedFrom(plane, now, before), fallbackPlace }];
+  return [{ after: now, before: old && subjectsOf(old, before), isTouched: true, fallbackPlace }];
 }

@@ -5,12 +5,12 @@ import type { Write } from '../../kube/change.js';
 import { withContainer } from '../../kube/edited.js';
 import { isWorkload, type Workload } from '../../kube/kinds/index.js';
 import { type Container, POD_SPEC_PATH } from '../../kube/pod-template.js';
-import { objectKey } from '../../kube/types.js';
 import { corednsContainer } from '../../model/scope.js';
 import { printable } from '../../text/printable.js';
 import { evaluate, isDenial } from '../evaluate.js';
 import type { FilledField } from '../finding.js';
 import { type Choice, chooseImage } from './choose-image.js';
+import { deletionOf } from '../blame/history.js';
 import type { FillContext, Filling } from './filling.js';
 
 const ARGO_CD_ADVICE =
@@ -58,7 +58,7 @@ function noteOf({ image, reason }: Choice, repairs: boolean, write: Write): stri
 
 /** A forced replace keeps the tag too. */
 const lastImageOf = (workload: Workload, before: Container | undefined, { world }: FillContext) =>
-  before?.image ?? world.former?.get(objectKey(workload))?.image;
+  before?.image ?? deletionOf(workload, world)?.image;
 
 export function fillWorkload(workload: Workload, context: FillContext): Filling | undefined {
   const { write, old, world } = context;

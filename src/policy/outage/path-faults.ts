@@ -94,13 +94,13 @@ export function missingConfigMaps({ backends }: ObservedService, world: World): 
       .map((name) => ({ kind: 'ConfigMap', namespace: workload.namespace, name }))
       .filter((id) => isMissing(id, world)),
   }));
-  const onlyWarns = lacking.some(({ missing }) => missing.length === 0);
+  const isMinor = lacking.some(({ missing }) => missing.length === 0);
   return lacking.flatMap(({ workload, missing }) =>
     missing.map((object) => ({
       identity: objectKey(object),
       place: { object, path: '' },
       message: `${labelOf(object)} does not exist, so no new pod of ${labelOf(workload)} can start. Create it again, or mount another.`,
-      onlyWarns,
+      isMinor,
     })),
   );
 }

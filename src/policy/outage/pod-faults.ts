@@ -93,6 +93,6 @@ export function rolloutWarnings(observed: ObservedService): Fault[] {
     if (cause === undefined && images === undefined) return [];
     const found = [...(cause ? ['is stuck'] : []), ...(images ? [images] : [])].join('. It ');
     const message = `${labelOf(workload)} ${found}. ${cause ?? 'If no rollout is under way, see "kubectl rollout status".'}`;
-    return { identity: objectKey(workload), place: { object: workload, path: '' }, message, onlyWarns: true };
+    return { identity: objectKey(workload), place: { object: workload, path: '' }, message, isMinor: true };
   });
 }

@@ -32,7 +32,7 @@ function apiHostFaults(pod: DnsPod): Fault[] {
   if (!API_SERVICE_NAME.test(host)) return [];
   if (!configsOf(pod.corefile?.blocks ?? [], 'kubernetes').some(({ isInCluster }) => isInCluster)) return [];
   const message = `KUBERNETES_SERVICE_HOST is ${quoted(host)}, a name that CoreDNS can resolve only once it has reached the API server, so new pods may never become ready. Remove the variable, or give an address.`;
-  return [{ identity: 'API host', place: envPlace(pod), message, onlyWarns: true }];
+  return [{ identity: 'API host', place: envPlace(pod), message, isUncertain: true }];
 }
 
 export const environmentFaults = (pod: DnsPod): Fault[] => [...memoryLimitFaults(pod), ...apiHostFaults(pod)];
@@ -48,7 +48,7 @@ export function missingKeyFaults({ workload }: DnsPod, { objects }: World): Faul
         identity: `variable ${variable}`,
         place: { object: workload, path: `${path}/env/${index}` },
         message: `The variable ${printable(variable)} comes from the key ${quoted(key)}, which ConfigMap ${printable(name)} lacks, and new pods wait until it is there. Add the key, or mark the reference optional.`,
-        onlyWarns: true,
+        isUncertain: true,
       };
     }),
   );

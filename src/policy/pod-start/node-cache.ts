@@ -19,7 +19,7 @@ function readOnlyFaults({ workload, container, path, files, image }: DnsPod): Fa
       identity: 'read-only',
       place: { object: workload, path: `${path}/securityContext/readOnlyRootFilesystem` },
       message: `node-cache writes ${printable(conf.path)} from its template as it starts, which readOnlyRootFilesystem forbids, so it finds no Corefile. Point -conf into an emptyDir, or remove that setting.`,
-      onlyWarns: !nodeCacheBuildOf(image).isExact || !STOCK_NODE_CACHE.test(container.image ?? ''),
+      isUncertain: !nodeCacheBuildOf(image).isExact || !STOCK_NODE_CACHE.test(container.image ?? ''),
     },
   ];
 }
@@ -36,7 +36,7 @@ function interfaceFaults({ workload, container, path }: DnsPod): Fault[] {
       place: { object: workload, path: `${path}/securityContext` },
       message:
         'Without NET_ADMIN, node-cache cannot put the addresses of -localip on the node, and exits when it binds them. List NET_ADMIN under capabilities.add, or pass -setupinterface=false if something else provides them.',
-      onlyWarns: true,
+      isUncertain: true,
     },
   ];
 }
@@ -57,7 +57,7 @@ function upstreamFaults(pod: DnsPod, { objects, unread }: World, previous: DnsPo
       identity: 'upstream Service',
       place: { object: pod.workload, path: `${pod.path}/args` },
       message: `-upstreamsvc names Service ${printable(`${id.namespace}/${id.name}`)}, which does not exist, so node-cache has no address for __PILLAR__CLUSTER__DNS__ and exits. Create the Service first, or correct the flag.`,
-      onlyWarns: true,
+      isUncertain: true,
     },
   ];
 }

@@ -53,13 +53,13 @@ function memoryFaults(resources: Container['resources'], name: string, isServer:
   // Zero means no limit.
   if (bytes <= 0 || bytes >= LEAST_MEMORY) return [];
   const text = String(limit);
-  const onlyWarns = !isServer && bytes >= LEAST_MEMORY_OF_ANY_PROGRAM;
+  const isUncertain = !isServer && bytes >= LEAST_MEMORY_OF_ANY_PROGRAM;
   const enough = isServer ? 'kubeadm gives CoreDNS 170Mi.' : 'Give it 6Mi or more.';
   const fix = /^\d+m?$/.test(text)
     ? `"m" means thousandths of a byte, and no suffix means bytes. For mebibytes, write ${printable(text.replace(/m?$/, 'Mi'))}.`
     : enough;
-  const message = `Container ${quoted(name)} ${onlyWarns ? 'may not' : 'cannot'} start within a memory limit of ${printable(text)}. ${fix}`;
-  return [{ identity: `memory ${name}`, field: 'resources/limits/memory', message, onlyWarns }];
+  const message = `Container ${quoted(name)} ${isUncertain ? 'may not' : 'cannot'} start within a memory limit of ${printable(text)}. ${fix}`;
+  return [{ identity: `memory ${name}`, field: 'resources/limits/memory', message, isUncertain }];
 }
 
 /** The kubelet discards the result of a probe that it cannot run (pkg/kubelet/prober/worker.go). */
@@ -69,10 +69,10 @@ function probeFaults(container: Container): ContainerFault[] {
     const port = (container[field]?.httpGet ?? container[field]?.tcpSocket)?.port;
     if (typeof port !== 'string' || /^\d+$/.test(port) || portNumber(port, container) !== undefined)
       return [];
-    const onlyWarns = field === 'livenessProbe';
-    const effect = onlyWarns ? 'it never runs' : 'new pods never become ready';
+    const isMinor = field === 'livenessProbe';
+    const effect = isMinor ? 'it never runs' : 'new pods never become ready';
     const message = `The ${field} of container ${quoted(name)} asks the port ${quoted(port)}, but the container has no port of that name, so ${effect}. Name one of its ports so, or give the probe a number.`;
-    return [{ identity: `${field} ${name} ${port}`, field, message, onlyWarns }];
+    return [{ identity: `${field} ${name} ${port}`, field, message, isMinor }];
   });
 }
 
@@ -103,7 +103,7 @@ function podMemoryFaults({ workload, container }: DnsPod, { kubernetes }: World)
     identity: 'memory of the pod',
     place: { object: workload, path: `${POD_SPEC_PATH}/${field}` },
     message,
-    onlyWarns: kubernetes.minor < POD_RESOURCES_MINOR,
+    isUncertain: kubernetes.minor < POD_RESOURCES_MINOR,
   }));
 }
 
@@ -115,7 +115,7 @@ export function sysctlFaults({ workload }: DnsPod): Fault[] {
       identity: `sysctl ${name}`,
       place: { object: workload, path: `${POD_SPEC_PATH}/securityContext/sysctls` },
       message: `A kubelet rejects a pod with the sysctl ${printable(name)} unless its allowedUnsafeSysctls lists it. List it on every node, or remove it.`,
-      onlyWarns: true,
+      isUncertain: true,
     }));
 }
 
@@ -143,7 +143,7 @@ const volumeFaults: Check<DnsPod> = (pod, world, previous) =>
     identity: `ConfigMap ${name}`,
     place: { object: pod.workload, path: `${POD_SPEC_PATH}/volumes` },
     message: `ConfigMap ${printable(`${pod.workload.namespace}/${name}`)} does not exist, and new pods wait until it does. Create it, or correct the volume's name for it.`,
-    onlyWarns: true,
+    isUncertain: true,
   }));
 
 export const podSpecFaults: Check<DnsPod> = (pod, world, previous) => [

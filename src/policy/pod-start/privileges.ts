@@ -73,7 +73,7 @@ function execFaults(pod: DnsPod, version: string): Fault[] {
       identity: BIND,
       place: capabilitiesPlace(pod),
       message: `CoreDNS ${version} cannot be executed without ${BIND}, whatever its port: from ${NON_ROOT_SINCE} the program carries that capability. List ${BIND}, spelled so, under capabilities.add and not under drop.`,
-      onlyWarns: loss === 'by-runtime',
+      isUncertain: loss === 'by-runtime',
     }),
   ];
 }
@@ -107,7 +107,7 @@ function lowPortFaults(pod: DnsPod, version: string): Fault[] {
       identity: 'low port',
       place,
       message: `CoreDNS ${version} cannot listen on port ${low.port} ${who}${unless}. ${fix}, or set the sysctl ${PORT_SYSCTL} to ${low.port}.`,
-      onlyWarns: sysctl === undefined || loss === 'by-runtime',
+      isUncertain: sysctl === undefined || loss === 'by-runtime',
     }),
   ];
 }

@@ -77,7 +77,7 @@ function missingPrograms(pod: DnsPod): Fault[] {
           place: { object: pod.workload, path: `${path}/${field}` },
           message: `${subject} ${quoted(program)} ${NOT_FOUND} ${fix}`,
           // The kubelet discards the result of a probe that it cannot run (pkg/kubelet/prober/worker.go).
-          onlyWarns: field === 'livenessProbe',
+          isMinor: field === 'livenessProbe',
         };
       }),
     );

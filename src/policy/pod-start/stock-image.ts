@@ -14,5 +14,5 @@ export const runsKnownRelease = ({ image: { version } }: DnsPod): boolean =>
 /** For a fault that the stock image of a known release has. Another build may not have it. */
 export function ifBuiltLikeStock(pod: DnsPod, fault: Fault): Fault {
   if (runsStockImage(pod) && runsKnownRelease(pod)) return fault;
-  return { ...fault, onlyWarns: true, message: `${fault.message} This image may be built differently.` };
+  return { ...fault, isUncertain: true, message: `${fault.message} This image may be built differently.` };
 }

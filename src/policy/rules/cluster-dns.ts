@@ -1,4 +1,5 @@
 // A Corefile can start, pass its probes and go live by hot reload, and yet resolve no Service.
+import { DNS_NAMESPACE, POD_LABEL_KEY } from '../../catalog/distributions.js';
 import { configsOf } from '../../corefile/config.js';
 import type { Answer } from '../../dns/types.js';
 import { cannotStart, isUnreadable } from '../../model/corefile.js';
@@ -70,10 +71,16 @@ function totalLoss(
   return corefileFault(corefile, at, {
     identity: 'service names',
     message: [found, text, ...(doubt ? [doubt] : []), seeThePath(name.name)].join(' '),
-    onlyWarns: before === undefined || doubt !== undefined,
-    isLossIfNew: before === undefined && doubt === undefined,
+    isUncertain: doubt !== undefined,
   });
 }
+
+/** A target may also be a CoreDNS for other zones, which pods never ask. */
+const isMeantForCluster = ({ workload, isAssumed, services }: DnsServer, { scope }: World): boolean =>
+  scope.isTarget(workload) &&
+  (isAssumed ||
+    workload.pod.labels.get(POD_LABEL_KEY) === scope.distribution.podLabel ||
+    (workload.namespace === DNS_NAMESPACE && services.length > 0));
 
 /** The faults of a server on which no Service name is seen to resolve. */
 function totalLossFaults(
@@ -88,19 +95,23 @@ function totalLossFaults(
   const answer = now.ask(name.name);
   // Where the port that is asked has moved, the Service or the pod is at fault and not the Corefile.
   const portOf = ({ server }: AskedServer) => entranceOf(server, world)?.target;
-  if (before && portOf(before) !== portOf(now) && answer.outcome === 'dropped' && answer.plugin === undefined)
-    return [];
+  const isUnheard = answer.outcome === 'dropped' && answer.plugin === undefined;
+  if (before && portOf(before) !== portOf(now) && isUnheard) return [];
 
-  const fault = () => totalLoss(now.server, lost && before.server, [name, answer], world);
+  const neverWorked = before ? lost === undefined : isUnheard || !isMeantForCluster(now.server, world);
+  const fault = () => ({
+    ...totalLoss(now.server, lost && before.server, [name, answer], world),
+    neverWorked,
+  });
   if (names.every((each) => isDecided(now.ask(each.name)))) return [fault()];
   const hasKnownWay = answer.possibilities.some(({ outcome }) => outcome !== 'unknown');
-  return lost && hasKnownWay && !cannotStart(now.server.corefile) ? [{ ...fault(), onlyWarns: true }] : [];
+  return lost && hasKnownWay && !cannotStart(now.server.corefile) ? [{ ...fault(), isUncertain: true }] : [];
 }
 
 const checkCache: Check<DnsServer, DnsPod> = (cache, world, previous) => {
   const lost = serviceNamesLost(cache, isServer(previous) ? previous : undefined, world);
   if (lost === undefined) return [];
-  const details = { identity: 'service names', message: lost.text, onlyWarns: !lost.isCertain };
+  const details = { identity: 'service names', message: lost.text, isUncertain: !lost.isCertain };
   return [corefileFault(cache.corefile, lost.at, details)];
 };
 
@@ -124,7 +135,7 @@ const checkCoredns: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const [domain] = domains;
   const losses = [...(before ? partialLosses(now, before, domain, world) : []), ...failingIpv6(now, domain)];
   return losses.map(({ at, identity, text }) =>
-    corefileFault(server.corefile, at, { identity, message: text, onlyWarns: true }),
+    corefileFault(server.corefile, at, { identity, message: text, isMinor: true }),
   );
 };
 

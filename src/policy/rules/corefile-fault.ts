@@ -45,9 +45,8 @@ function mendsStart(now: LoadedCorefile, before: LoadedCorefile): boolean {
 
 /**
  * Whether a line, or its arguments, were already in the old file, where another fault kept them unchecked.
- * The write that mends that fault is not to blame for such a line.
  */
-export function hiddenBefore(subject: DnsServer, previous: DnsPod | undefined): (at: Position) => boolean {
+export function maskedBefore(subject: DnsServer, previous: DnsPod | undefined): (at: Position) => boolean {
   const before = previous?.corefile;
   if (!before || !(isUnreadable(before) || mendsStart(subject.corefile, before))) return () => false;
   if (previous.release.version !== subject.release.version) return () => false;
@@ -75,14 +74,14 @@ export function problemFaults(
 ): Fault[] {
   const { corefile } = subject;
   if (corefile.problems.length === 0) return [];
-  const wasHidden = hiddenBefore(subject, previous);
+  const wasMasked = maskedBefore(subject, previous);
   return corefile.problems.flatMap((problem) => {
     const details = describe(problem);
     if (details === undefined) return [];
     return corefileFault(corefile, problem, {
       ...details,
       identity: identityOf(problem),
-      wasHidden: problem.plugin !== '' && wasHidden(problem),
+      wasMasked: problem.plugin !== '' && wasMasked(problem),
     });
   });
 }

@@ -26,7 +26,7 @@ import {
   serviceName,
 } from '../answers/service-names.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
-import { corefileFault, hiddenBefore } from './corefile-fault.js';
+import { corefileFault, maskedBefore } from './corefile-fault.js';
 
 // For the whole Corefile. Past this, the remaining forwarders go unchecked.
 const MAX_STEPS = 200_000;
@@ -86,7 +86,7 @@ function resolvConfFault(fault: Fault, { workload }: DnsServer, { writtenKeys, o
     ...fault,
     place: isWritten ? { object: workload, path: `${POD_SPEC_PATH}/${field}` } : fault.place,
     message: `${fault.message} In ${workloadName(workload)}, ${cause} puts it in that file. ${fix}`,
-    onlyWarns: fault.onlyWarns === true || hasCache,
+    isUncertain: fault.isUncertain === true || hasCache,
   };
 }
 
@@ -123,9 +123,9 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const { corefile } = server;
   const around = surroundingsOf(server, world);
   const budget = new StepBudget(MAX_STEPS);
-  const wasUnread = hiddenBefore(server, previous);
+  const wasUnread = maskedBefore(server, previous);
   let dormant: ReadonlySet<string> | undefined;
-  const wasHidden = (word: Word) =>
+  const wasMasked = (word: Word) =>
     wasUnread(word) || (dormant ??= dormantReturns(previous, world)).has(word.text);
 
   function loopsBy({ word, destination, clients, surroundings }: Return, zone: string): Outcome[] {
@@ -146,8 +146,8 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
       const fault = corefileFault(corefile, back.word, {
         identity: `${forwarder.plugin} ${back.word.text}`,
         message: loopText(forwarder, back, zone),
-        onlyWarns: standsBy || !loops.some(isCertain),
-        wasHidden: wasHidden(back.word),
+        isUncertain: standsBy || !loops.some(isCertain),
+        wasMasked: wasMasked(back.word),
       });
       return [back.resolverIndex === undefined ? fault : resolvConfFault(fault, server, world)];
     }

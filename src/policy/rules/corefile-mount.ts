@@ -41,14 +41,13 @@ function confFaults(pod: DnsPod, previous: DnsPod | undefined): Fault[] {
   if (process.conf === 'unset') {
     if (corefile === undefined || corefile.path === defaultCorefilePath(process)) return [];
     const message = `${name} has no -conf, so a stock CoreDNS would not read ${printable(corefile.path)} and would serve no cluster DNS. Add args: ["-conf", ${quoted(corefile.path)}].`;
-    const wasRemoved = typeof previous?.process.conf === 'object' && pod.container.command.length === 0;
     return [
       {
         identity: '-conf',
         place,
         message,
-        onlyWarns: !wasRemoved,
-        isLossIfNew: pod.container.command.length === 0,
+        isUncertain: pod.container.command.length > 0,
+        neverWorked: typeof previous?.process.conf !== 'object',
       },
     ];
   }
@@ -84,14 +83,12 @@ function keyFaults(pod: DnsPod, world: World, previous: DnsPod | undefined): Fau
         identity: `key ${name} ${key}`,
         place: { object: configMap, path: '/data' },
         message: `Key ${quoted(key)} is missing, and new pods of ${workloadName(workload)} cannot start without it. Add the key, or take it out of the volume's items first.`,
-        // An installer may add the key next.
-        onlyWarns: !isLost(key),
-        isLossIfNew: true,
+        neverWorked: !isLost(key),
       }));
   });
 }
 
-/** Only a warning, since uninstalls and clients that replace by force depend on the deletion. */
+/** Running pods keep their files. */
 function deletionFaults({ workload }: DnsPod, { deletedKeys }: World): Fault[] {
   const sources = configMapSources(workload.pod);
   return [...new Set(mountedConfigMaps(workload.pod))].flatMap((name) => {
@@ -100,7 +97,7 @@ function deletionFaults({ workload }: DnsPod, { deletedKeys }: World): Fault[] {
     const isRequired = sources.some((source) => source.name === name && source.optional !== true);
     const effect = isRequired ? 'cannot start new pods' : 'loses what it configures';
     const message = `${workloadName(workload)} mounts ConfigMap ${printable(name)}, and without it ${effect}. Unless CoreDNS is being removed, create the ConfigMap again.`;
-    return [{ identity: `deleted ${name}`, place: { object, path: '' }, message, onlyWarns: true }];
+    return [{ identity: `deleted ${name}`, place: { object, path: '' }, message, isMinor: true }];
   });
 }
 
@@ -124,7 +121,7 @@ function unseenFaults(pod: DnsPod, { unread, writtenKeys }: World): Fault[] {
       identity: `unread ${name}`,
       place,
       message: `${label} was not checked: ${reason}`,
-      onlyWarns: true,
+      isUncertain: true,
     };
   });
 }
@@ -140,7 +137,7 @@ const checkServer: Check<DnsServer, DnsPod> = (server, world, previous) =>
   problemFaults(server, previous, (problem) => {
     if (problem.kind === 'missing-import') return { message: problem.message };
     return problem.kind === 'missing-data' && !isAddedByK3s(posix.basename(problem.token), server, world)
-      ? { message: problem.message, onlyWarns: true }
+      ? { message: problem.message, isMinor: true }
       : undefined;
   });
 

@@ -6,7 +6,7 @@ import { problemFaults } from './corefile-fault.js';
 const check: Check<DnsServer, DnsPod> = (subject, _world, previous) =>
   problemFaults(subject, previous, (problem) =>
     problem.kind === 'syntax' || problem.kind === 'uncertain'
-      ? { message: problem.message, onlyWarns: problem.kind === 'uncertain' }
+      ? { message: problem.message, isUncertain: problem.kind === 'uncertain' }
       : undefined,
   );
 

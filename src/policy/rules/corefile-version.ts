@@ -29,7 +29,7 @@ const check: Check<DnsServer, DnsPod> = (subject, _world, previous) => {
   const { release } = subject;
   return problemFaults(subject, previous, (problem) =>
     problem.kind === 'version'
-      ? { message: describe(problem, subject), onlyWarns: release.lenient }
+      ? { message: describe(problem, subject), isUncertain: release.lenient }
       : undefined,
   );
 };

@@ -90,7 +90,7 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   if (expect.length === 0 || server.isStandIn || cannotStart(corefile)) return [];
   const ask = deciderOf(server, world);
   const isAsked = server.flavour === 'coredns' || addressGivenToPods(server, world) !== undefined;
-  const wasHidden = isServer(previous) && cannotStart(previous.corefile);
+  const wasMasked = isServer(previous) && cannotStart(previous.corefile);
   return expect.flatMap((expectation, index): Fault[] => {
     const { name, type } = expectation;
     const answer = ask(name, { type });
@@ -110,7 +110,7 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
       ? 'Restore its way, or change that entry of the policy first.'
       : 'Check that this is meant.';
     const message = `dns.expect[${index}] wants ${subject} to ${wish(expectation)}, but it${rewritten} ${fateText(outcome)}. ${fix} ${seeThePath(name, type)}`;
-    const details = { identity: String(index), message, onlyWarns: !isBroken || !isAsked, wasHidden };
+    const details = { identity: String(index), message, isUncertain: !isBroken || !isAsked, wasMasked };
     return [corefileFault(corefile, rewritten === '' ? outcome.at : rewrittenAt, details)];
   });
 };

@@ -18,7 +18,7 @@ const check: Check<ObservedService> = (observed, world) => {
   ].filter((fault) => fault !== undefined);
   const causes = [...broken, ...unmountable];
   // Where a cause is known, its symptoms would only repeat it.
-  if (causes.some(({ onlyWarns }) => !onlyWarns)) return causes;
+  if (causes.some(({ isMinor }) => !isMinor)) return causes;
   const symptom = noReadyEndpoint(observed, world) ?? failedQuery(observed, world);
   return symptom ? [symptom, ...causes] : [...causes, ...rolloutWarnings(observed)];
 };

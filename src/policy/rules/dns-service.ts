@@ -140,8 +140,8 @@ function gapFaults(
         path: '',
       },
       message: `${isLost ? 'After this write, ' : ''}${labelOf(service)} ${effect}. ${text}`,
-      onlyWarns: !isLost || isSpare || mayBeMeant || mendsCorefile(gap, before),
-      isLossIfNew: !isLost && !isSpare,
+      isUncertain: isSpare || mayBeMeant,
+      neverWorked: !isLost || mendsCorefile(gap, before),
     },
   ];
 }
@@ -160,7 +160,7 @@ function deafFaults(service: Service, path: ServicePath, before: ServicePath | u
       identity: `share of ${objectKey(workload)}`,
       place: { object: workload, path: pod?.path ?? '' },
       message: `${labelOf(service)} sends questions to port ${port} of ${workloadName(workload)}, on which no server block listens. ${effect}`,
-      onlyWarns: true,
+      isMinor: true,
     };
   });
 }
@@ -177,7 +177,7 @@ function nodeFaults(service: Service, { backends }: ServicePath): Fault[] {
       identity: 'node',
       place: { object: service, path: '/spec/internalTrafficPolicy' },
       message,
-      onlyWarns: true,
+      isMinor: true,
     },
   ];
 }

@@ -32,8 +32,8 @@ const check: Check<ImageUse> = (use, { settings, scope }) => {
   if (isCoredns && isUntagged(reference) && coversRepository(allow, reference)) return [];
   const message = `${describeImage(use)} is not on images.allow (${describeList(allow, reference)}). ${advice(use, reference, allow)}`;
   // An allowlist that was written for CoreDNS must not start to block the cache's upgrades.
-  const onlyWarns = role === 'node-local' && !scope.isTarget(use.place.object);
-  return [{ identity: use.identity, place: use.place, message, onlyWarns }];
+  const isUncertain = role === 'node-local' && !scope.isTarget(use.place.object);
+  return [{ identity: use.identity, place: use.place, message, isUncertain }];
 };
 
 export const imageAllowlist = defineRule({

@@ -50,7 +50,7 @@ function unpinnedFault(plane: ControlPlane, { place }: ImageUse, { resolution }:
     : 'Cluster API never upgrades CoreDNS';
   const fields = isKamaji(plane) ? 'imageRepository and imageTag' : 'imageTag';
   const message = `${state}, so ${effect}, whatever the Kubernetes version. Set ${fields}; ${resolution.reason} is ${resolution.version}.`;
-  return { identity: 'empty tag', place, message, onlyWarns: true };
+  return { identity: 'empty tag', place, message, isMinor: true };
 }
 
 const check: Check<ImageUse> = (use, world) => {

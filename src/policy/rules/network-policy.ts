@@ -36,7 +36,7 @@ const API_SERVER_PORTS = [443, 6443, 8443, 16_443];
 const PRIVATE = addressesIn(['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7']);
 
 /** `message` completes "…and no policy lets". */
-type BlockedTraffic = Pick<Fault, 'identity' | 'message' | 'onlyWarns'>;
+type BlockedTraffic = Pick<Fault, 'identity' | 'message' | 'isUncertain' | 'isMinor'>;
 
 /** A policy sees a query after the Service has changed its port. */
 function queriesTo({ services, corefile, process, container }: DnsPod, protocol: string): Traffic {
@@ -81,7 +81,7 @@ function ingressGaps(rules: readonly TrafficRule[], pod: DnsPod, world: World): 
       {
         identity: 'clients',
         message: `UDP ${udp.port} in from all pods, only from those that it selects. ${fix}`,
-        onlyWarns: true,
+        isUncertain: true,
       },
     ];
   if (admitting(tcp).length > 0) return [];
@@ -89,7 +89,7 @@ function ingressGaps(rules: readonly TrafficRule[], pod: DnsPod, world: World): 
     {
       identity: 'TCP',
       message: `TCP ${tcp.port} in from other namespaces, so answers too long for UDP fail. ${fix}`,
-      onlyWarns: true,
+      isMinor: true,
     },
   ];
 }
@@ -105,7 +105,7 @@ function apiServerGaps(rules: readonly TrafficRule[], { corefile, flavour }: Dns
   if (!isNeeded || rules.some(reaches)) return [];
   const message =
     "them reach the API server, so they stop learning of Services and new pods never become ready. Allow TCP to the API server's address and port, usually 443 or 6443.";
-  return [{ identity: 'API server', message, onlyWarns: true }];
+  return [{ identity: 'API server', message, isUncertain: true }];
 }
 
 function trafficTo(upstream: Upstream, { forcedProtocol }: ForwardConfig): Traffic {

@@ -138,8 +138,8 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
     ? ` A pod that looks ${name} up tries its search path first, and stops there.`
     : '';
   const message = `names outside the cluster do not resolve.${search} ${text} ${seeThePath(name)}`;
-  const wasHidden = isServer(previous) && cannotStart(previous.corefile);
-  return [corefileFault(corefile, at, { identity: 'outside names', message, wasHidden })];
+  const wasMasked = isServer(previous) && cannotStart(previous.corefile);
+  return [corefileFault(corefile, at, { identity: 'outside names', message, wasMasked })];
 };
 
 export const outsideDns = defineRule({

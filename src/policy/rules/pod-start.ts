@@ -7,7 +7,7 @@ import { nodeCacheFaults } from '../pod-start/node-cache.js';
 import { podSpecFaults, sysctlFaults } from '../pod-start/pod-spec.js';
 import { privilegeFaults } from '../pod-start/privileges.js';
 import { programFaults } from '../pod-start/programs.js';
-import { type Check, defineRule } from '../rule.js';
+import { type Check, defineRule, isSerious } from '../rule.js';
 
 /** Whether the cluster reports that pods of this very template are running. */
 function isSeenRunning({ workload }: DnsPod, previous: DnsPod | undefined): boolean {
@@ -23,7 +23,7 @@ const runtimeFaults: Check<DnsPod> = (pod, world, previous) => {
       ? [programFaults, commandLineFaults, privilegeFaults, environmentFaults].flatMap((find) => find(pod))
       : nodeCacheFaults(pod, world, previous);
   return [...ofProgram, ...sysctlFaults(pod)].filter(
-    ({ onlyWarns }) => onlyWarns !== true || !isSeenRunning(pod, previous),
+    (fault) => isSerious(fault) || !isSeenRunning(pod, previous),
   );
 };
 

@@ -102,8 +102,8 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
         identity: `${name} ${target}`,
         place: { object: server.workload, path: `${server.path}/${name}` },
         message: `The ${name} of ${workloadName(server.workload)} asks ${target}, which no plugin in ${label} answers on the pod's address. ${advice(request, server)}`,
-        onlyWarns: !isCertain(server, world),
-        wasHidden: isServer(previous) && isUnreadable(previous.corefile) && !isAnswered(request, previous),
+        isUncertain: !isCertain(server, world),
+        wasMasked: isServer(previous) && isUnreadable(previous.corefile) && !isAnswered(request, previous),
       },
     ];
   });

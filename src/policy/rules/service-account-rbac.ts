@@ -49,7 +49,7 @@ function fallbackFaults({ workload, corefile }: DnsPod, previous: DnsPod | undef
   if (workload.pod.serviceAccount !== 'default' || earlier === 'default') return [];
   if (corefile && !configsOf(corefile.blocks, 'kubernetes').some(({ isInCluster }) => isInCluster)) return [];
   const message = `CoreDNS moves from ServiceAccount ${quoted(earlier)} to "default", whose permissions were not checked. Unless its ClusterRole is bound to that account, new pods never become ready. Set serviceAccountName: ${printable(earlier)}, or change the binding first.`;
-  return [{ identity: 'default', place: accountPlace(workload), message, onlyWarns: true }];
+  return [{ identity: 'default', place: accountPlace(workload), message, isUncertain: true }];
 }
 
 const check: Check<DnsPod> = (pod, { refusedAccess, kubernetes }, previous) => {

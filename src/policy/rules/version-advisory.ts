@@ -31,7 +31,7 @@ function versionAdvisories(coredns: ImageUse, { resolution }: World): Fault[] {
   const { version, reference } = coredns;
   const advisories: Fault[] = resolution.warnings.map((warning, index) => ({
     ...advisory(coredns, `resolver-${index}`, warning),
-    onlyWarns: true,
+    isMinor: true,
   }));
   // For a version that version-match refuses, that finding says enough.
   if (!resolution.accepted.includes(version)) return advisories;

@@ -1,5 +1,4 @@
 // Installers pick a CoreDNS that belongs to another Kubernetes version, which nobody has tested or mirrored.
-import gt from 'semver/functions/gt.js';
 import { type ImageReference, isUntagged } from '../../image/reference.js';
 import { isWorkload } from '../../kube/kinds/index.js';
 import type { ImageUse } from '../../model/image-use.js';
@@ -43,31 +42,21 @@ function otherPolicies({ place, version }: ImageUse, { objects, resolution }: Wo
   ];
 }
 
-/** A platform may lag behind its table. Its step forward must not be stopped for being too short. */
-function isCatchingUp({ version }: ImageUse, { resolution }: World, before: ImageUse | undefined): boolean {
-  if (version === undefined || before?.version === undefined) return false;
-  return (
-    resolution.distribution.match === 'newer' && resolution.match === 'newer' && gt(version, before.version)
-  );
-}
-
-const check: Check<ImageUse> = (coredns, world, before) => {
+const check: Check<ImageUse> = (coredns, world) => {
   const { version, reference, place } = coredns;
   if (reference === undefined || isUntagged(reference)) return [];
   const { accepted, distribution } = world.resolution;
   if (version !== undefined && accepted.includes(version)) return [];
   if (distribution.omitsTag && reference.tag === undefined && isBuildOf(distribution, reference)) return [];
 
-  const identity = versionIdentity(coredns);
-  const onlyWarns = isCatchingUp(coredns, world, before);
-  const mayDeny = !onlyWarns && (before === undefined || versionIdentity(before) !== identity);
-  const sentences = [
+  const message = [
     found(coredns, reference, world),
     fix(coredns, world),
     ...otherPolicies(coredns, world),
-    ...(mayDeny ? ['In an emergency, use break-glass.'] : []),
+  ].join(' ');
+  return [
+    { identity: versionIdentity(coredns), place, message, ifDenied: 'In an emergency, use break-glass.' },
   ];
-  return [{ identity, place, message: sentences.join(' '), onlyWarns }];
 };
 
 export const versionMatch = defineRule({

@@ -131,7 +131,7 @@ describe('deleting and creating again, each step through a new replica', () => {
     replica.cluster.permission = 'granted';
     const [filled] = patchOf(await replica.mutate(reviewOf(deployment(COREDNS_REPOSITORY))));
     expect(filled.value).toBe(`${COREDNS_REPOSITORY}:v1.12.4`);
-    expect(await replica.write(withReason(STALE))).toContain('[version-match]');
+    expect((await replica.ask(withReason(STALE))).warnings.join()).toContain('[version-match]');
   });
 
   it('remembers a deletion that no review announced', async () => {
@@ -145,8 +145,9 @@ describe('deleting and creating again, each step through a new replica', () => {
 
   it("does not take a review's word for what was deleted", async () => {
     const { start } = clusterOf([OLDER, PLAIN]);
-    await start().remove(OLDER, { oldObject: STALE });
-    expect(await start().write(STALE)).toContain('[version-match]');
+    const broken = deployment('1.12.1', ({ container }) => container.args.push('-bogus'));
+    await start().remove(OLDER, { oldObject: broken });
+    expect(await start().write(broken)).toMatch(/\[pod-start\].*DNS is down.*coredns-guard restore/);
   });
 
   it('keeps the record small for a Corefile with many faults, and still lets that back', async () => {

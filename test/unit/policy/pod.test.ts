@@ -280,7 +280,12 @@ describe('probe-target', () => {
 
 describe('corefile-lint', () => {
   it.each([
-    [config('hosts {', '192.0.2.1 a.test', '}'), [], 'hosts has no "fallthrough"', ['cluster-dns']],
+    [
+      config('hosts {', '192.0.2.1 a.test', '}'),
+      [config('hosts {', '}')],
+      'hosts has no "fallthrough"',
+      ['cluster-dns'],
+    ],
     [corednsConfigMap(corefile().replace('cache 30', 'cache 30s')), [], '30s'],
     [
       config(),

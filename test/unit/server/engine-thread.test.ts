@@ -81,6 +81,9 @@ describe("the server's engine", () => {
       { writes, cluster: viewOf('1.32.3', live) },
       settingsOf(),
     );
-    expect([run.mock.calls.length > 0, Array.isArray(result)]).toEqual([isHandedOver, !isHandedOver]);
+    expect([run.mock.calls.length > 0, Array.isArray(result?.findings)]).toEqual([
+      isHandedOver,
+      !isHandedOver,
+    ]);
   });
 });

@@ -5,20 +5,20 @@ import { isWorkload } from '../kube/kinds/index.js';
 import type { Finding } from '../policy/finding.js';
 import { haveSameImages, isUndo } from '../policy/subjects/rollback.js';
 
-/** One look at the cluster, with all that the write is judged by. */
-export interface ClusterSight {
+/** All that the write is judged by. */
+export interface ReviewRead {
   readonly view: ClusterView;
   readonly failure: string | undefined;
   readonly notices: readonly string[];
   /** The version and the ReplicaSets were not read for this write. */
-  readonly isGlance: boolean;
+  readonly isPartial: boolean;
 }
 
 /** Leaves out three of an image change's four reads. They matter only if the image's version is refused. */
-export const GLANCE: Partial<FreshRead> = { trustsVersion: true, replicaSetsIn: [] };
+export const PARTIAL_READ: Partial<FreshRead> = { trustsVersion: true, replicaSetsIn: [] };
 
 /** Whether a control plane that was upgraded a moment ago, or a rollback, would clear this finding. */
-export const needsFullLook = ({ rule }: Finding): boolean =>
+export const needsFullRead = ({ rule }: Finding): boolean =>
   rule === 'version-match' || rule === 'kubernetes-api';
 
 export const movesImage = ({ object, old }: Write): boolean =>
