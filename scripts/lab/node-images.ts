@@ -4,6 +4,7 @@ import { copyFile, cp, mkdir, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { scratchFolder } from './cleanup.js';
+import { IMAGE_NODE_FLAGS } from './node-flags.js';
 import { mustRun, run } from './process.js';
 import { program } from './programs.js';
 
@@ -66,6 +67,17 @@ export class ImageBuilder {
       await mkdir(join(root, 'etc'));
       await writeFile(join(root, 'etc/passwd'), 'nonroot:x:65532:65532::/home/nonroot:\n');
       await writeFile(join(root, 'etc/group'), 'nonroot:x:65532:\n');
+    });
+    return this.#archive(image);
+  }
+
+  /** The program in `dist` beside Node, which takes seconds where the Dockerfile takes a minute. */
+  async builtGuard(image: string): Promise<string> {
+    const node = await program('node24');
+    const entrypoint = JSON.stringify(['/node', ...IMAGE_NODE_FLAGS, '/app/coredns-guard.js']);
+    await this.#assemble(image, [`--entrypoint=${entrypoint}`, '--user=65532:65532'], async (root) => {
+      await copyProgram(root, node, '/node');
+      await cp(join(PROJECT, 'dist'), join(root, 'app'), { recursive: true });
     });
     return this.#archive(image);
   }

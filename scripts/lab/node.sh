@@ -65,6 +65,8 @@ resolvConf: $dir/resolv.conf
 volumePluginDir: $dir/volume-plugins
 evictionHard: {memory.available: 10Mi}
 imageGCHighThresholdPercent: 100
+# A changed ConfigMap then reaches a pod in seconds, not in a minute.
+syncFrequency: 3s
 END
 echo 'nameserver 192.0.2.254' >resolv.conf
 # The resolver outside the cluster.

@@ -79,17 +79,27 @@ export class LabNode {
   }
 
   /** Runs a program on the node's network, as the cluster's administrator. A failure is an outcome. */
-  async run(command: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
+  async run(command: string, args: readonly string[], options?: RunOptions): Promise<Outcome> {
+    return (await this.spawn(command, args, options)).exited;
+  }
+
+  /** Like `run`, for a program that the caller stops. */
+  async spawn(command: string, args: readonly string[], options: RunOptions = {}): Promise<Child> {
     const env = {
       PATH: await searchPath(),
       KUBECONFIG: this.#file('kubeconfig'),
       KUBECACHEDIR: this.#file('cache'),
       KUBERC: 'off',
     };
-    return run('nsenter', [...this.#enter('--net'), command, ...args], {
+    return new Child('nsenter', [...this.#enter('--net'), command, ...args], {
       ...options,
       env: { ...env, ...options.env },
     });
+  }
+
+  /** Of a process in the node's network namespace. */
+  get pid(): number | undefined {
+    return this.#process?.pid;
   }
 
   kubectl(args: readonly string[], input?: object): Promise<Outcome> {
@@ -159,7 +169,7 @@ export class LabNode {
   }
 
   #enter(...namespaces: string[]): string[] {
-    return ['--target', String(this.#process?.pid), ...namespaces];
+    return ['--target', String(this.pid), ...namespaces];
   }
 
   async #boot(): Promise<void> {

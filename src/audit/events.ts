@@ -5,11 +5,19 @@ import { type ObjectId, objectKey } from '../kube/types.js';
 import { printable } from '../text/printable.js';
 
 export const EVENT_SOURCE = 'coredns-guard';
-const AUDIT_REASONS = ['Drift', 'Outage', 'QueryAnswered', 'QueryFailed'] as const;
+
+const REVIEW_REASONS = ['Denied', 'WouldDeny', 'Warned', 'Defaulted', 'BreakGlass', 'ForcedReplace'] as const;
+
+export type EventReason =
+  | (typeof REVIEW_REASONS)[number]
+  | ('Drift' | 'Outage' | 'ReloadRefused' | 'RolloutStuck' | 'UpstreamFailed')
+  | ('QueryAnswered' | 'QueryFailed' | 'QueryNotChecked')
+  | ('StateNotKept' | 'PolicyApplied' | 'PolicyRefused');
+
+const NORMAL_REASONS: readonly EventReason[] = ['Defaulted', 'QueryAnswered', 'PolicyApplied'];
 
 export interface GuardEvent {
-  readonly reason:
-    'Denied' | 'WouldDeny' | 'Warned' | 'Defaulted' | 'BreakGlass' | (typeof AUDIT_REASONS)[number];
+  readonly reason: EventReason;
   readonly object: ObjectId;
   readonly apiVersion: string;
   /** Of the stored object. `kubectl describe` finds Events by it. */
@@ -17,6 +25,8 @@ export interface GuardEvent {
   readonly message: string;
   /** Tells apart Events with the same message, each of which is to be written. */
   readonly occasion?: string;
+  /** For programs, which must not parse the message. */
+  readonly annotations?: Readonly<Record<string, string>>;
 }
 
 // Shorter than the hour for which the API server keeps an Event, so standing drift always has one.
@@ -38,13 +48,21 @@ export class EventRecorder {
     this.#now = now;
   }
 
-  async record({ reason, object, apiVersion, uid, message, occasion }: GuardEvent): Promise<void> {
+  async record({
+    reason,
+    object,
+    apiVersion,
+    uid,
+    message,
+    occasion,
+    annotations,
+  }: GuardEvent): Promise<void> {
     const now = this.#now();
     const number = Math.floor(now / EVENT_WINDOW_MS);
     if (number !== this.#window.number) this.#window = { number, sent: new Set() };
     const { sent } = this.#window;
     // A flood of reviews must not crowd out the audit's Events.
-    if (sent.size >= MAX_EVENTS_PER_WINDOW * (AUDIT_REASONS.some((each) => each === reason) ? 2 : 1)) return;
+    if (sent.size >= MAX_EVENTS_PER_WINDOW * (REVIEW_REASONS.some((each) => each === reason) ? 1 : 2)) return;
 
     // Every replica derives the same name, so the API server drops the second copy.
     const hash = createHash('sha256').update(
@@ -55,16 +73,18 @@ export class EventRecorder {
     sent.add(name);
 
     const { kind, namespace } = object;
+    // The API server takes an Event about a cluster-scoped object only here (pkg/apis/core/validation/events.go).
+    const home = namespace === '' ? 'default' : namespace;
     const time = new Date(now).toISOString();
     const result = await this.#api.request({
       method: 'POST',
-      path: `/api/v1/namespaces/${encodeURIComponent(namespace)}/events`,
+      path: `/api/v1/namespaces/${encodeURIComponent(home)}/events`,
       body: {
         apiVersion: 'v1',
         kind: 'Event',
-        metadata: { name, namespace },
+        metadata: { name, namespace: home, annotations },
         involvedObject: { apiVersion, kind, namespace, name: object.name, uid },
-        type: reason === 'Defaulted' || reason === 'QueryAnswered' ? 'Normal' : 'Warning',
+        type: NORMAL_REASONS.includes(reason) ? 'Normal' : 'Warning',
         reason,
         message: printable(message, MAX_MESSAGE_LENGTH),
         source: { component: EVENT_SOURCE },

@@ -11,6 +11,8 @@ export interface MetricSources {
   audit(): AuditReport | undefined;
   snapshotAgeSeconds(): number;
   certificateExpiry(): Date | undefined;
+  /** False while the policy's ConfigMap holds one that was refused. */
+  readonly policyIsCurrent?: () => boolean;
 }
 
 const PREFIX = 'coredns_guard_';
@@ -100,6 +102,9 @@ export class Metrics {
     });
     this.#gauge('snapshot_age_seconds', 'Time since the cluster was last read in full.', [], () => [
       [{}, sources.snapshotAgeSeconds()],
+    ]);
+    this.#gauge('policy_last_reload_successful', 'Whether the stored policy is the one in force.', [], () => [
+      [{}, Number(sources.policyIsCurrent?.() ?? true)],
     ]);
     this.#gauge('certificate_expiry_timestamp_seconds', 'When the serving certificate expires.', [], () => [
       [{}, (sources.certificateExpiry()?.getTime() ?? NaN) / 1000],

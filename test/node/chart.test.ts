@@ -1,27 +1,21 @@
 // One life of the chart on a real kubelet. The scenes build on each other, in order.
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { LabNode, whyNoNode } from '../../scripts/lab/node.js';
-import { ImageBuilder } from '../../scripts/lab/node-images.js';
+import type { LabNode } from '../../scripts/lab/node.js';
 import {
   corednsConfigMap,
   corednsDeployment,
   corefile,
   COREDNS_REPOSITORY,
 } from '../../scripts/lab/objects.js';
-import { whyUnavailable } from '../../scripts/lab/programs.js';
 import { waitFor } from '../../scripts/lab/wait.js';
-import { CHART, CONFIGURATIONS, RELEASE, render } from '../support/chart.js';
-import { describeUnless } from '../support/lab-programs.js';
-import { dnsSurroundings, listOf, NON_ROOT_IMAGE, quickCoredns, RUNNING_IMAGE } from './dns-objects.js';
-import { COREDNS, GUARD, GuardedNode, NAMESPACE, PATIENTLY } from './guarded-node.js';
+import { CHART, CONFIGURATIONS, RELEASE } from '../support/chart.js';
+import { dnsSurroundings, listOf, quickCoredns } from './dns-objects.js';
+import { COREDNS, GUARD, type GuardedNode, NAMESPACE, PATIENTLY } from './guarded-node.js';
 import { breakAndRepair, OUTAGES, stallAndRepair, STUCK_ROLLOUTS } from './outages.js';
 import { POD_STARTS, removePodStarts, tryPodStarts } from './pod-starts.js';
+import { describeNode, startNode } from './use-node.js';
 import { imagePatch, underSteadyWrites, writeRound } from './write-stream.js';
 import { isLongRun } from '../support/long-run.js';
-
-const describeNode = describeUnless(
-  (await whyNoNode()) ?? (await whyUnavailable(['helm4', 'node24', 'coredns@1.8.4'])),
-);
 
 const BAD_IMAGE = `${COREDNS_REPOSITORY}:v1.13.1`;
 const SOME = expect.toSatisfy((count) => count > 0);
@@ -54,24 +48,8 @@ describeNode('on a real node', () => {
   }
 
   beforeAll(async () => {
-    const images = new ImageBuilder();
-    try {
-      const { image } = (await render()).one('Deployment').spec.template.spec.containers[0];
-      const building = Promise.allSettled([
-        images.pause(),
-        images.coredns(RUNNING_IMAGE),
-        images.nonRootCoredns(NON_ROOT_IMAGE),
-        images.guard(`docker.io/library/${image}`),
-      ]);
-      node = await LabNode.start();
-      lab = new GuardedNode(node);
-      for (const built of await building) {
-        if (built.status === 'rejected') throw built.reason;
-        await node.loadImage(built.value);
-      }
-    } finally {
-      await images.remove();
-    }
+    lab = await startNode('guard');
+    ({ node } = lab);
   });
   afterAll(() => node?.stop());
 
