@@ -139,10 +139,11 @@ export const EXCUSES = [
     when: [write.isStale, write.workedLast, write.isNoOldSyncOverWorkingDns],
   },
   {
+    // A write with no denial gets this far only on a stale snapshot.
     name: 'stale-put-back',
     covers: 'write',
     reason: RETURNS,
-    when: [write.isStale, write.isAsLastSeen, write.hasNoDenial],
+    when: [write.hasNoDenial, write.isAsLastSeen],
   },
   {
     name: 'stale-repair',
