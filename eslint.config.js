@@ -3,6 +3,9 @@ import vitest from '@vitest/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
+// Besides expect, the helpers that assert for a test.
+const ASSERTIONS = ['expect*', '**.expect*', 'fc.assert', '**.beginsWith', '*AndRepair', 'underSteadyWrites'];
+
 export default defineConfig(
   { ignores: ['dist/', '.tools/'] },
   js.configs.recommended,
@@ -24,7 +27,7 @@ export default defineConfig(
     extends: [tseslint.configs.recommended],
     plugins: { vitest },
     rules: {
-      'vitest/expect-expect': ['error', { assertFunctionNames: ['expect*', '**.expect*', 'fc.assert'] }],
+      'vitest/expect-expect': ['error', { assertFunctionNames: ASSERTIONS }],
     },
   },
   {

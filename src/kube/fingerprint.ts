@@ -9,10 +9,13 @@ export const fingerprint = (text: string): string =>
 
 const ofObjects = new WeakMap<KubeObject, string>();
 
-/** No other object can make a container's resources right or wrong, so they are left out. */
+// No other object on the path can make these right or wrong. The Lease's record holds the digests, so a field
+// that is newly decoded goes here too.
+const LEFT_OUT = new Set(['metadata', 'resources', 'refusesServiceLinks']);
+
 function comparable(key: string, value: unknown): unknown {
   if (value instanceof Map) return [...(value as Map<string, string>)].sort(([a], [b]) => (a < b ? -1 : 1));
-  return key === 'resources' || key === 'metadata' ? undefined : value;
+  return LEFT_OUT.has(key) ? undefined : value;
 }
 
 /** Covers what has to fit the other objects on the path: a pod template, a ConfigMap's files, a Service's spec. */

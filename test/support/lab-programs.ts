@@ -1,4 +1,4 @@
-import { describe, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { whyUnavailable, type ProgramSpec } from '../../scripts/lab/programs.js';
 
 /**
@@ -18,7 +18,7 @@ export function describeUnless(obstacle: string | undefined) {
       describe(name, suite);
     } else if (process.env.CI === 'true') {
       it(name, () => {
-        throw new Error(`${obstacle}. Under CI=true no suite may be skipped.`);
+        expect.fail(`${obstacle}. Under CI=true no suite may be skipped.`);
       });
     } else {
       // Straight to the terminal: vitest drops the console output of a file whose tests are all skipped.
