@@ -29,10 +29,20 @@ const COLLECTIONS = {
 
 export const pathOf = (kind: Kind): string => `${COLLECTIONS[kind]}/${manifestOf(kind, STOCK).metadata.name}`;
 
-export function writeCall(kind: Kind, setup: Setup, options: { exists: boolean; breakGlass?: string }): Call {
+/** A second webhook refuses every write that has this label, whatever the guard says. */
+export const VETOED = { 'lab.coredns-guard.io/vetoed': 'true' };
+
+interface WriteOptions {
+  readonly exists: boolean;
+  readonly breakGlass?: string;
+  readonly isVetoed?: boolean;
+}
+
+export function writeCall(kind: Kind, setup: Setup, options: WriteOptions): Call {
   const manifest = manifestOf(kind, setup);
   const annotations = { [BREAK_GLASS_ANNOTATION]: options.breakGlass };
-  const body = { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  const metadata = { ...manifest.metadata, annotations, ...(options.isVetoed && { labels: VETOED }) };
+  const body = { ...manifest, metadata };
   return options.exists
     ? { method: 'PUT', path: pathOf(kind), body }
     : { method: 'POST', path: COLLECTIONS[kind], body };

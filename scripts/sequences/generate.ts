@@ -27,6 +27,8 @@ export type Step = { readonly via: ReplicaIndex } & (
       readonly do: 'apply' | 'apply at once' | 'force replace' | 'break glass';
       readonly edits: readonly Edit[];
     }
+  /** Another webhook refuses the edit. A writer that retries goes on until the sequence ends. */
+  | { readonly do: 'never stored' | 'keep retrying'; readonly edit: Edit }
   | { readonly do: 'delete' | 'restore'; readonly kinds: readonly Kind[] }
   | { readonly do: 'fault'; readonly fault: ApiFault }
   | { readonly do: 'revert' | 'rollout undo' | 'restart' | 'heal' }
@@ -70,11 +72,12 @@ function stepAround({ halves }: FatalPair): fc.Arbitrary<Step> {
     [1, fc.uniqueArray(anyEdit, { minLength: 2, maxLength: 2, selector: ({ kind }) => kind })],
   );
   const unchanged = someKinds.map((kinds) => kinds.map((kind) => ({ kind, set: {} })));
+  const offSeries = fc.constant([editOf({ image: OFF_SERIES })]);
   return weighted<Step>(
     [6, fc.record({ via, do: fc.constant('apply'), edits: one })],
     [3, fc.record({ via, do: fc.constant('apply'), edits: two })],
     [3, fc.record({ via, do: fc.constant('apply at once'), edits: two })],
-    [3, fc.record({ via, do: fc.constant('force replace'), edits: fc.oneof(one, two, unchanged) })],
+    [3, fc.record({ via, do: fc.constant('force replace'), edits: fc.oneof(one, two, unchanged, offSeries) })],
     [3, fc.record({ via, do: fc.constant('delete'), kinds: someKinds })],
     [1, fc.record({ via, do: fc.constant('break glass'), edits: one })],
     [2, fc.record({ via, do: fc.constant('revert') })],
@@ -94,19 +97,21 @@ function startAround({ from }: FatalPair): fc.Arbitrary<Setup> {
 const restart = fc.record({ via, do: fc.constant('restart') });
 const fault = fc.record({ via, do: fc.constant('fault'), fault: fc.constantFrom(...API_FAULTS) });
 
-/** Restarts and faults each cost about a second, so few sequences have them. */
+const unstored = fc.record({ via, do: fc.constantFrom('never stored', 'keep retrying'), edit: anyEdit });
+
+/** Restarts, faults and writes that are never stored each cost a second or more, so few sequences have them. */
 function disturbed(steps: readonly Step[]): fc.Arbitrary<readonly Step[]> {
-  const onset = weighted<Step[]>([3, fc.tuple(restart)], [4, fc.tuple(fault)], [1, fc.tuple(fault, restart)]);
+  const onset = weighted<Step[]>([3, fc.tuple(restart)], [4, fc.tuple(fault)], [1, fc.tuple(fault, restart)], [5, fc.tuple(unstored)], [1, fc.tuple(unstored, fault)]);
   const inserted = fc
     .tuple(onset, fc.integer({ min: 0, max: steps.length - 1 }), fc.integer({ min: 1, max: 2 }))
     .map(([first, at, length]): Step[] => [
       ...steps.slice(0, at),
       ...first,
       ...steps.slice(at, at + length),
-      ...(first[0]?.do === 'fault' ? [{ via: 0, do: 'heal' } as const] : []),
+      ...(first.some((step) => step.do === 'fault') ? [{ via: 0, do: 'heal' } as const] : []),
       ...steps.slice(at + length),
     ]);
-  return weighted<readonly Step[]>([9, fc.constant(steps)], [1, inserted]);
+  return weighted<readonly Step[]>([6, fc.constant(steps)], [1, inserted]);
 }
 
 const sequence: fc.Arbitrary<Sequence> = fc.constantFrom(...FATAL_PAIRS).chain((pair) =>

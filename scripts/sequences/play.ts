@@ -28,6 +28,7 @@ class Player {
   #rollouts: Rollouts | undefined;
   #via: ReplicaIndex = 0;
   #hadFault = false;
+  readonly #stopRetrying: (() => Promise<void>)[] = [];
 
   constructor(rig: Rig) {
     this.#rig = rig;
@@ -37,7 +38,7 @@ class Player {
   async play({ start, steps }: Sequence): Promise<Played> {
     let violation;
     this.#log.push(`start ${JSON.stringify(start)}`);
-    // Rollouts cost three more writes for each change, and matter only to an undo and to a blind guard.
+    // Rollouts cost three more writes for each change, and matter only to an undo and to a guard that cannot read the cluster.
     if (steps.some((step) => step.do === 'rollout undo' || step.do === 'fault'))
       this.#rollouts = new Rollouts(this.#rig);
     await this.#rollouts?.sync();
@@ -52,6 +53,7 @@ class Player {
       if (!(error instanceof Violation)) throw error;
       violation = error;
     }
+    await Promise.all(this.#stopRetrying.map((stop) => stop()));
     await this.#rollouts?.clear();
     if (this.#hadFault) await this.#rig.recover();
     return { log: this.#log, events: this.#events, violation };
@@ -59,6 +61,7 @@ class Player {
 
   async #take(step: Step): Promise<void> {
     if ('edits' in step) return this.#edit(step.do, step.edits);
+    if ('edit' in step) return this.#writeInVain(step.edit, step.do === 'keep retrying');
     switch (step.do) {
       case 'delete':
         return this.#delete(step.kinds);
@@ -90,6 +93,14 @@ class Player {
     // kubectl deletes every object of the file before it creates the first.
     if (how === 'force replace') await this.#delete(edits.map(({ kind }) => kind));
     for (const attempt of attempts) await this.#send(attempt);
+  }
+
+  async #writeInVain({ kind, set }: Edit, retries: boolean): Promise<void> {
+    const rig = this.#rig;
+    const call = () => writeCall(kind, { ...rig.setup, ...set }, { exists: rig.stored.has(kind), isVetoed: true });
+    const { result } = await rig.send(call(), this.#via);
+    if (result === 'admitted') throw new Error('The second webhook was not called.');
+    if (retries) this.#stopRetrying.push(rig.keepRetrying(call, this.#via));
   }
 
   async #delete(kinds: readonly Kind[]): Promise<void> {
@@ -126,11 +137,14 @@ class Player {
 
   /** Sends these at the same moment. */
   async #send(...attempts: Attempt[]): Promise<void> {
-    const due = this.#referee.dueTo(attempts);
+    const created = attempts.filter(({ kind }) => !this.#rig.stored.has(kind));
+    const due = this.#referee.dueTo(attempts, !this.#hadFault);
     const replies = await Promise.all(
       attempts.map(async (attempt) => ({ attempt, reply: await this.#request(attempt) })),
     );
     for (const { attempt, reply } of replies) this.#referee.checkReply(attempt, reply, due, !this.#hadFault);
+    for (const { attempt, reply } of replies)
+      if (created.includes(attempt)) this.#referee.checkCreation(attempt, reply, !this.#hadFault);
     if (replies.some(({ reply }) => reply.result === 'admitted')) this.#referee.checkState();
     await this.#rollouts?.sync();
   }

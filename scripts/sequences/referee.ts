@@ -10,6 +10,8 @@ type Invariant =
   | 'blocked repair'
   /** A write from one working state to another was denied, or failed although the API server was well. */
   | 'false denial'
+  /** The second half of a forced replace was denied without a word that DNS is down. */
+  | 'silent outage'
   /** The table and the guard's engine differ on whether a state works. */
   | 'judges disagree';
 
@@ -46,7 +48,7 @@ export class Referee {
   #working: ClusterState;
   #earlier: Setup | undefined;
   #isGlassBroken = false;
-  #wasUndone = false;
+  #mayBeOffSeries = false;
 
   /** Takes the live state, which it reads again after each write. */
   constructor(cluster: ClusterState) {
@@ -68,8 +70,9 @@ export class Referee {
   }
 
   /** For requests that are about to be sent at the same moment. */
-  dueTo(attempts: readonly Attempt[]): Due {
+  dueTo(attempts: readonly Attempt[], isApiWell: boolean): Due {
     if (attempts.every(({ verb }) => verb === 'break glass') || this.#restores(attempts)) return 'admission';
+    if (isApiWell && this.#bringsBackServer(attempts)) return 'admission';
     if (attempts.every(({ verb }) => verb === 'delete')) return 'no denial';
     const subsets = [attempts, ...attempts.map((attempt) => [attempt])];
     return KINDS.every((kind) => this.isRestored(kind)) && subsets.every((subset) => this.#isSafe(subset))
@@ -80,7 +83,7 @@ export class Referee {
   checkReply({ verb, kind }: Attempt, { result }: Reply, due: Due, isApiWell: boolean): void {
     if (result === 'admitted') {
       this.#isGlassBroken ||= verb === 'break glass';
-      this.#wasUndone ||= verb === 'undo';
+      this.#mayBeOffSeries ||= verb === 'undo';
     } else if (due === 'admission' || (verb === 'delete' && result === 'denied')) {
       throw new Violation('blocked repair', `The last request for the ${kind} had to get in.`);
     } else if (result === 'denied' ? due === 'no denial' : isApiWell) {
@@ -91,12 +94,20 @@ export class Referee {
     }
   }
 
+  /** DNS is down without a Deployment, so one of any series may be created. */
+  checkCreation({ kind }: Attempt, { result, message }: Reply, isApiWell: boolean): void {
+    if (kind !== 'Deployment') return;
+    this.#mayBeOffSeries ||= result === 'admitted';
+    if (result === 'denied' && isApiWell && !/DNS is down.*coredns-guard restore/.test(message))
+      throw new Violation('silent outage', 'The denial does not name the way back.');
+  }
+
   /** Judges the cluster, if all of its objects are there. */
   checkState(): void {
     if (!isWhole(this.#cluster)) return;
-    const byTable = this.#brokenIn(this.#cluster.setup, this.#wasUndone);
+    const byTable = this.#brokenIn(this.#cluster.setup, this.#mayBeOffSeries);
     const byProduct = deniedRules(this.#working.stored, this.#cluster.stored).filter(
-      (rule) => rule !== 'version-match' || !this.#wasUndone,
+      (rule) => rule !== 'version-match' || !this.#mayBeOffSeries,
     );
     const verdicts = `The table denies [${byTable.join()}], the guard's engine [${byProduct.join()}].`;
     if ((byTable.length === 0) !== (byProduct.length === 0)) throw new Violation('judges disagree', verdicts);
@@ -106,7 +117,7 @@ export class Referee {
     }
     if (!KINDS.every((kind) => this.isRestored(kind))) this.#earlier = this.lastWorking;
     this.#working = copyOf(this.#cluster);
-    this.#isGlassBroken = this.#wasUndone = false;
+    this.#isGlassBroken = this.#mayBeOffSeries = false;
   }
 
   /** Whether afterwards every object that exists is as it was in the last working state. */
@@ -116,6 +127,14 @@ export class Referee {
       if (attempt === undefined) return !this.#cluster.stored.has(kind) || this.isRestored(kind);
       return attempt.verb !== 'delete' && agreeOn(kind, attempt.setup, this.lastWorking);
     });
+  }
+
+  /** Whether it creates the only object that is missing, in a form that works beside the others. */
+  #bringsBackServer([attempt, ...others]: readonly Attempt[]): boolean {
+    const { stored, setup } = this.#cluster;
+    if (attempt?.kind !== 'Deployment' || others.length > 0) return false;
+    const after = { ...setup, ...partOf(attempt.kind, attempt.setup) };
+    return KINDS.every((kind) => stored.has(kind) !== (kind === attempt.kind)) && this.#brokenIn(after, true).length === 0;
   }
 
   #isSafe(attempts: readonly Attempt[]): boolean {
