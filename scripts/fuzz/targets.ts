@@ -1,6 +1,7 @@
 // What is fuzzed, and what must hold for every input.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import type { Call } from '../../src/admission/call.js';
 import { Guard } from '../../src/admission/guard.js';
 import { respond } from '../../src/admission/response.js';
 import { decodeReview, MalformedReview } from '../../src/admission/review.js';
@@ -35,6 +36,13 @@ const cluster = offlineReader({
   objects: new ObjectStore(),
 });
 
+const CALL: Call = {
+  caller: 'api-server',
+  readMs: 1000,
+  holdsBreakGlass: false,
+  signal: new AbortController().signal,
+};
+
 function answerer(policy: object): (body: unknown) => Promise<void> {
   const settings = settingsSchema.parse(policy);
   const guard = new Guard(settings, cluster);
@@ -43,7 +51,7 @@ function answerer(policy: object): (body: unknown) => Promise<void> {
     for (const webhook of ['mutate', 'validate'] as const) {
       const { status, warnings = [] } = respond(
         review,
-        await guard[webhook](review, 1000),
+        await guard[webhook](review, CALL),
         settings,
       ).response;
       for (const line of [status?.message ?? '', ...warnings]) assert.match(line, PRINTABLE_LINE);

@@ -77,7 +77,10 @@ function stepAround({ halves }: FatalPair): fc.Arbitrary<Step> {
     [6, fc.record({ via, do: fc.constant('apply'), edits: one })],
     [3, fc.record({ via, do: fc.constant('apply'), edits: two })],
     [3, fc.record({ via, do: fc.constant('apply at once'), edits: two })],
-    [3, fc.record({ via, do: fc.constant('force replace'), edits: fc.oneof(one, two, unchanged, offSeries) })],
+    [
+      3,
+      fc.record({ via, do: fc.constant('force replace'), edits: fc.oneof(one, two, unchanged, offSeries) }),
+    ],
     [3, fc.record({ via, do: fc.constant('delete'), kinds: someKinds })],
     [1, fc.record({ via, do: fc.constant('break glass'), edits: one })],
     [2, fc.record({ via, do: fc.constant('revert') })],
@@ -101,7 +104,13 @@ const unstored = fc.record({ via, do: fc.constantFrom('never stored', 'keep retr
 
 /** Restarts, faults and writes that are never stored each cost a second or more, so few sequences have them. */
 function disturbed(steps: readonly Step[]): fc.Arbitrary<readonly Step[]> {
-  const onset = weighted<Step[]>([3, fc.tuple(restart)], [4, fc.tuple(fault)], [1, fc.tuple(fault, restart)], [5, fc.tuple(unstored)], [1, fc.tuple(unstored, fault)]);
+  const onset = weighted<Step[]>(
+    [3, fc.tuple(restart)],
+    [4, fc.tuple(fault)],
+    [1, fc.tuple(fault, restart)],
+    [5, fc.tuple(unstored)],
+    [1, fc.tuple(unstored, fault)],
+  );
   const inserted = fc
     .tuple(onset, fc.integer({ min: 0, max: steps.length - 1 }), fc.integer({ min: 1, max: 2 }))
     .map(([first, at, length]): Step[] => [

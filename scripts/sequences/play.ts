@@ -97,7 +97,8 @@ class Player {
 
   async #writeInVain({ kind, set }: Edit, retries: boolean): Promise<void> {
     const rig = this.#rig;
-    const call = () => writeCall(kind, { ...rig.setup, ...set }, { exists: rig.stored.has(kind), isVetoed: true });
+    const call = () =>
+      writeCall(kind, { ...rig.setup, ...set }, { exists: rig.stored.has(kind), isVetoed: true });
     const { result } = await rig.send(call(), this.#via);
     if (result === 'admitted') throw new Error('The second webhook was not called.');
     if (retries) this.#stopRetrying.push(rig.keepRetrying(call, this.#via));

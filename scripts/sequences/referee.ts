@@ -134,7 +134,10 @@ export class Referee {
     const { stored, setup } = this.#cluster;
     if (attempt?.kind !== 'Deployment' || others.length > 0) return false;
     const after = { ...setup, ...partOf(attempt.kind, attempt.setup) };
-    return KINDS.every((kind) => stored.has(kind) !== (kind === attempt.kind)) && this.#brokenIn(after, true).length === 0;
+    return (
+      KINDS.every((kind) => stored.has(kind) !== (kind === attempt.kind)) &&
+      this.#brokenIn(after, true).length === 0
+    );
   }
 
   #isSafe(attempts: readonly Attempt[]): boolean {

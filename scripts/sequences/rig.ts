@@ -171,7 +171,10 @@ export class Rig {
       sideEffects: 'NoneOnDryRun',
       failurePolicy: 'Fail',
     }));
-    const body = { metadata: { name: 'coredns-guard' }, webhooks: [...webhooks, ...(verb === 'validate' ? [VETO] : [])] };
+    const body = {
+      metadata: { name: 'coredns-guard' },
+      webhooks: [...webhooks, ...(verb === 'validate' ? [VETO] : [])],
+    };
     await this.client.send({
       method: 'POST',
       path: `/apis/admissionregistration.k8s.io/v1/${resource}`,

@@ -2,19 +2,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterReader, FreshRead } from '../cluster/reader.js';
 import type { RecordStore, SharedRecord } from '../cluster/record.js';
-import type { Change, ClusterView, Write } from '../kube/change.js';
+import type { ClusterView, Write } from '../kube/change.js';
+import { areSameObjects } from '../kube/same-objects.js';
 import { isControlPlane } from '../kube/kinds/index.js';
-import { dependsOnCounterpart, isPaired } from '../policy/blame/counterparts.js';
+import { dependsOnCounterpart, isPaired, pairedIn } from '../policy/blame/counterparts.js';
 import { isUrgentRepair } from '../policy/blame/history.js';
-import type { Engine } from '../policy/engine.js';
-import { isDenial } from '../policy/finding.js';
+import type { Soon } from '../policy/engine.js';
+import { isDenial, type Judgement } from '../policy/finding.js';
 import { historyKey } from '../policy/subjects/rollback.js';
 import type { Settings } from '../settings/schema.js';
 import { printable } from '../text/printable.js';
+import type { Call, QueueingEngine } from './call.js';
 import type { Deadline } from './deadline.js';
 import type { HistoryKeeper } from './history.js';
 import { movesImage, needsFullRead, PARTIAL_READ, readFor, readNotices, type ReviewRead } from './reads.js';
-import { mustWait, reservationFor } from './reservation.js';
+import { reservationFor, Turn } from './reservation.js';
 import { judged, type Verdict } from './verdict.js';
 
 const MAX_NOTICE_LENGTH = 700;
@@ -25,12 +27,17 @@ const LONGEST_PAUSE_MS = 200;
 /** The verdict rests on what the guard cannot see now. It is answered with HTTP 500, so that `failurePolicy` decides. */
 export class Undecided extends Error {}
 
-export interface ChangeRequest {
+export interface ReviewTerms {
+  readonly call: Call;
+  readonly deadline: Deadline;
+  /** Nothing will be stored: it is a dry run, or its caller is not the API server. */
+  readonly isTrial: boolean;
+  readonly uninstallsIfDenied: boolean;
+}
+
+export interface ChangeRequest extends ReviewTerms {
   readonly write: Write;
   readonly known: ClusterView;
-  readonly dryRun: boolean;
-  readonly uninstallsIfDenied?: boolean;
-  readonly deadline: Deadline;
 }
 
 export interface ChangeJudgeParts {
@@ -38,14 +45,16 @@ export interface ChangeJudgeParts {
   readonly cluster: ClusterReader;
   readonly record: RecordStore;
   readonly history: HistoryKeeper;
-  readonly engine: Engine;
+  readonly engine: QueueingEngine;
 }
 
-const changeOf = ({ write, uninstallsIfDenied }: ChangeRequest, cluster: ClusterView): Change => ({
-  writes: [write],
-  cluster,
-  uninstallsIfDenied,
-});
+interface JudgedRead extends ReviewRead {
+  readonly verdict: Verdict;
+}
+
+const isUnchanged = (earlier: ClusterView, later: ClusterView): boolean =>
+  earlier.history?.condition === later.history?.condition &&
+  areSameObjects(pairedIn(earlier), pairedIn(later));
 
 export class ChangeJudge {
   readonly #parts: ChangeJudgeParts;
@@ -79,46 +88,55 @@ export class ChangeJudge {
     };
   }
 
-  /** The record is taken before the cluster is read. A swap that wins then proves that no write came between. */
+  /**
+   * The record is taken before the cluster is read. A swap that wins then proves that no write came between.
+   * Other writes can delay this one, and never fail it: when its time is over, its last verdict stands.
+   */
   async judge(request: ChangeRequest): Promise<Verdict> {
-    let limits = movesImage(request.write) ? PARTIAL_READ : {};
-    for (let pauses = 0; ;) {
-      const seen = this.#parts.record.current;
-      const read = await this.read(request, limits);
-      if (read.failure !== undefined) return this.#judgeStale(request, read, read.failure);
-      const outcome = await this.#tryTurn(request, read, seen);
-      if (typeof outcome !== 'string') return outcome;
-      if (outcome === 'read more') {
-        limits = {};
-        continue;
-      }
-      if (outcome === 'in flight') await sleep(PAUSES_MS[pauses++] ?? LONGEST_PAUSE_MS);
-      if (request.deadline.isOver)
-        return this.#judgeStale(request, read, 'another write to cluster DNS is still under way');
+    const { record, history } = this.#parts;
+    const { write, deadline, call } = request;
+    const turn = new Turn(write.object, deadline);
+    let seen = record.current;
+    let last = await this.#readAndJudge(request, movesImage(write) ? PARTIAL_READ : {});
+    for (let pauses = 0; last.failure === undefined && this.#takesTurn(request, last.view);) {
+      if (turn.mustWait(seen, last.view)) await sleep(PAUSES_MS[pauses++] ?? LONGEST_PAUSE_MS);
+      else if (last.verdict.decision === 'denied') break;
+      else if (await history.save(seen, reservationFor(write.object, last.view, deadline.holdMs), deadline))
+        break;
+      else if (deadline.isOver) break;
+      call.signal.throwIfAborted();
+      seen = record.current;
+      last = await this.#readAndJudge(request, last.isPartial ? PARTIAL_READ : {}, last);
     }
+    return last.verdict;
   }
 
-  async #tryTurn(
+  async #readAndJudge(
     request: ChangeRequest,
-    { view, notices, isPartial }: ReviewRead,
-    seen: SharedRecord,
-  ): Promise<Verdict | 'in flight' | 'overtaken' | 'read more'> {
-    const { settings, history, engine } = this.#parts;
-    const { write, deadline } = request;
-    const takesTurn = this.#takesTurn(request, view);
-    if (takesTurn && mustWait(seen, write.object, view)) return 'in flight';
-    const judgement = await engine('evaluate', changeOf(request, view), settings);
-    if (isPartial && judgement.findings.some(needsFullRead)) return 'read more';
-    const verdict = judged(judgement, notices, settings);
-    if (!takesTurn || verdict.decision === 'denied') return verdict;
-    const reservation = reservationFor(write.object, view, deadline.holdMs);
-    return (await history.save(seen, reservation, deadline)) ? verdict : 'overtaken';
+    limits: Partial<FreshRead>,
+    last?: JudgedRead,
+  ): Promise<JudgedRead> {
+    const read = await this.read(request, limits);
+    const { view, failure, notices, isPartial } = read;
+    // It is the wait that has left this read too little time.
+    if (last && failure !== undefined && request.deadline.isOver) return last;
+    if (failure !== undefined) return { ...read, verdict: await this.#judgeStale(request, read, failure) };
+    if (last && isUnchanged(last.view, view)) return { ...read, verdict: last.verdict };
+    const judgement = await this.#evaluate(request, view);
+    if (isPartial && judgement.findings.some(needsFullRead)) return this.#readAndJudge(request, {});
+    return { ...read, verdict: judged(judgement, notices, this.#parts.settings) };
   }
 
-  #takesTurn({ write, dryRun }: ChangeRequest, view: ClusterView): boolean {
+  #evaluate({ write, uninstallsIfDenied, call }: ChangeRequest, cluster: ClusterView): Soon<Judgement> {
+    const { engine, settings } = this.#parts;
+    const waiter = { call, isRepair: isUrgentRepair(write, cluster) };
+    return engine('evaluate', { writes: [write], cluster, uninstallsIfDenied }, settings, waiter);
+  }
+
+  #takesTurn({ write, isTrial }: ChangeRequest, view: ClusterView): boolean {
     // kubeadm creates what exists, and updates once that has failed.
     const mustFail = write.old === undefined && view.objects.find(write.object) !== undefined;
-    return !dryRun && !mustFail && this.#needsCounterpart(write, view) && !isUrgentRepair(write, view);
+    return !isTrial && !mustFail && this.#needsCounterpart(write, view) && !isUrgentRepair(write, view);
   }
 
   #needsCounterpart(write: Write, view: ClusterView): boolean {
@@ -126,9 +144,9 @@ export class ChangeJudge {
   }
 
   async #judgeStale(request: ChangeRequest, { view, notices }: ReviewRead, cause: string): Promise<Verdict> {
-    const { settings, engine } = this.#parts;
+    const { settings } = this.#parts;
     const isStale = this.#needsCounterpart(request.write, view);
-    const judgement = await engine('evaluate', changeOf(request, { ...view, isStale }), settings);
+    const judgement = await this.#evaluate(request, { ...view, isStale });
     if (!isStale || judgement.excuse !== undefined || judgement.findings.some(isDenial))
       return judged(judgement, notices, settings);
     throw new Undecided(

@@ -4,16 +4,19 @@ const HOLD_IN_READS = 1.25;
 
 export class Deadline {
   readonly #readMs: number;
-  readonly #end: number;
+  readonly #began = performance.now();
 
   constructor(readMs: number) {
     this.#readMs = readMs;
-    this.#end = performance.now() + readMs * REVIEW_IN_READS;
+  }
+
+  get elapsedMs(): number {
+    return performance.now() - this.#began;
   }
 
   /** What the next API call may take. */
   get callMs(): number {
-    return Math.max(1, Math.min(this.#readMs, this.#end - performance.now()));
+    return Math.max(1, Math.min(this.#readMs, this.#readMs * REVIEW_IN_READS - this.elapsedMs));
   }
 
   /** How long a reservation lasts. A write that waits it out still has time for a read. */
@@ -21,8 +24,8 @@ export class Deadline {
     return this.#readMs * HOLD_IN_READS;
   }
 
-  /** Too little is left for a call to be worth making. */
+  /** Too little is left for another read. */
   get isOver(): boolean {
-    return this.#end - performance.now() < this.#readMs / 10;
+    return this.callMs < this.#readMs / 4;
   }
 }

@@ -37,12 +37,7 @@ export function breakGlassOutcome(
   if (permission === 'offline') return `${prefix} there is no cluster to ask for the permission.`;
   if (permission === 'refused')
     return `${prefix} ${quoted(user.name)} lacks the verb ${verb} on ${resource}.${group}.`;
-  const doubts =
-    permission === 'granted'
-      ? []
-      : [
-          `The permission to break glass could not be checked: ${printable(permission.failure, MAX_FAILURE_LENGTH)}`,
-        ];
-  const notices = ['Break-glass: coredns-guard did not check this write.', ...doubts];
-  return { ...EXEMPT, notices, breakGlass: reason };
+  if (permission !== 'granted')
+    return `${prefix} the permission could not be checked: ${printable(permission.failure, MAX_FAILURE_LENGTH)}`;
+  return { ...EXEMPT, notices: ['Break-glass: coredns-guard did not check this write.'], breakGlass: reason };
 }

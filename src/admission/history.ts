@@ -19,6 +19,8 @@ const MAX_DELETED = 16;
 // A forced replace takes seconds. A person who restores an object by hand may take hours.
 const REMEMBER_DELETED_MS = 24 * 60 * 60_000;
 const RECENT_MS = 10 * 60_000;
+// The API server gives a write 34 seconds (requestTimeoutUpperBound in its handlers).
+const UNSTORED_AFTER_MS = 35_000;
 
 // A cluster that could not be judged is not known to work.
 const UNJUDGED: StandingState = { faults: [], isWhole: false, works: false };
@@ -46,6 +48,13 @@ const merged = (earlier: Memories, later: Partial<Memories>): Memories => ({
 });
 
 const isOfKind = ({ key }: Deletion, kind: string): boolean => key.startsWith(`${kind}/`);
+
+const isLapsed = (reservation: SharedRecord['reservation']): boolean =>
+  reservation !== undefined && Date.now() - reservation.until > UNSTORED_AFTER_MS;
+
+const neverHappened = ({ key, uid, at }: Deletion, view: ClusterView): boolean =>
+  Date.now() - at > UNSTORED_AFTER_MS &&
+  pairedIn(view).some((object) => objectKey(object) === key && object.metadata.uid === uid);
 
 export class HistoryKeeper {
   readonly #settings: Settings;
@@ -171,10 +180,34 @@ export class HistoryKeeper {
     return isWon;
   }
 
+  /** Deletions are shared at once, and working states only with them or with a reservation. */
   async saveDeletions(deadline: Deadline): Promise<void> {
-    while (this.#hasUnsavedDeletion && !deadline.isOver) {
+    if (this.#hasUnsavedDeletion) await this.saveAll(deadline);
+  }
+
+  async saveAll(deadline: Deadline): Promise<void> {
+    for (let isWon = false; !isWon && !deadline.isOver;) {
       const seen = this.#store.current;
-      await this.save(seen, seen.reservation, deadline);
+      isWon = await this.save(seen, seen.reservation, deadline);
     }
+  }
+
+  /** Whether the view belies a write or a deletion that was admitted a while ago. */
+  hasUnstored(view: ClusterView): boolean {
+    return (
+      isLapsed(unseenWrite(this.#store.current, view)) ||
+      this.#all.deleted.some((each) => neverHappened(each, view))
+    );
+  }
+
+  /** Another webhook may have denied it, or nobody may have made it. The view must have been read after `seen`. */
+  async forgetUnstored(seen: SharedRecord, view: ClusterView, deadline: Deadline): Promise<void> {
+    const without = (memories: Memories) => ({
+      working: memories.working,
+      deleted: memories.deleted.filter((each) => !neverHappened(each, view)),
+    });
+    this.#own = without(this.#own);
+    const reservation = isLapsed(unseenWrite(seen, view)) ? undefined : seen.reservation;
+    await this.#store.swap(seen, { ...without(seen), reservation }, deadline.callMs);
   }
 }

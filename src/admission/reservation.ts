@@ -4,11 +4,14 @@ import type { ClusterView } from '../kube/change.js';
 import { fingerprintOf } from '../kube/fingerprint.js';
 import type { KubeObject } from '../kube/kinds/index.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
+import type { Deadline } from './deadline.js';
 
 type Reservation = NonNullable<SharedRecord['reservation']>;
 
 // No replica reserves for so long, so a later end comes from a clock that is wrong.
 const MAX_HOLD_MS = 5000;
+// From admission to storage.
+const USUAL_STORAGE_MS = 100;
 
 const versionIn = ({ objects }: ClusterView, id: ObjectId): string =>
   objects.find(id)?.metadata.resourceVersion ?? '';
@@ -30,12 +33,28 @@ export function reservationFor(object: KubeObject, view: ClusterView, holdMs: nu
 export const unseenWrite = ({ reservation }: SharedRecord, view: ClusterView): Reservation | undefined =>
   reservation && versionIn(view, reservation.object) === reservation.replaces ? reservation : undefined;
 
-export const isFor = ({ object }: Reservation, id: ObjectId): boolean => objectKey(object) === objectKey(id);
+/** One write's wait for its turn. */
+export class Turn {
+  readonly #key: string;
+  readonly #deadline: Deadline;
+  #firstAwaited: string | undefined;
 
-/** Whether a write to another object may still be stored. */
-export function mustWait(record: SharedRecord, written: ObjectId, view: ClusterView): boolean {
-  const unseen = unseenWrite(record, view);
-  if (unseen === undefined || isFor(unseen, written)) return false;
-  const leftMs = unseen.until - Date.now();
-  return leftMs > 0 && leftMs <= MAX_HOLD_MS;
+  constructor(written: ObjectId, deadline: Deadline) {
+    this.#key = objectKey(written);
+    this.#deadline = deadline;
+  }
+
+  /**
+   * Whether a write to another object may still be stored. A writer that retries renews its reservation for ever.
+   * So once this write has waited for as long as one lasts, a renewal counts only while it is brand new.
+   */
+  mustWait(record: SharedRecord, view: ClusterView): boolean {
+    const unseen = unseenWrite(record, view);
+    const { holdMs, elapsedMs, isOver } = this.#deadline;
+    if (unseen === undefined || objectKey(unseen.object) === this.#key || isOver) return false;
+    const awaited = `${objectKey(unseen.object)} ${unseen.replaces}`;
+    const isRenewal = (this.#firstAwaited ??= awaited) === awaited && elapsedMs >= holdMs;
+    const leftMs = unseen.until - Date.now();
+    return leftMs > (isRenewal ? holdMs - USUAL_STORAGE_MS : 0) && leftMs <= MAX_HOLD_MS;
+  }
 }

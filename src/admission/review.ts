@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
-import { groupOf } from '../kube/decode.js';
+import type { Write } from '../kube/change.js';
+import { decodeObject, groupOf, idInGroup } from '../kube/decode.js';
 import { isRecord, valueAt } from '../kube/fields.js';
-import { kindOfResource } from '../kube/kinds/index.js';
+import { kindOfResource, type KubeObject } from '../kube/kinds/index.js';
 import type { ObjectId } from '../kube/types.js';
 import type { User } from '../kube/user.js';
 import { describeType, describeValue, dottedPath } from '../text/schema-wording.js';
@@ -31,6 +32,7 @@ const reviewSchema = z.compile(
           extra: z.optional(z.unknown()),
         }),
       ),
+      options: z.optional(z.unknown()),
       object: z.optional(z.unknown()),
       oldObject: z.optional(z.unknown()),
     }),
@@ -50,6 +52,8 @@ export interface Review {
   readonly subResource: string | undefined;
   readonly dryRun: boolean;
   readonly user: User;
+  /** Empty unless the writer names one. */
+  readonly fieldManager: string;
   readonly object: unknown;
   readonly oldObject: unknown;
 }
@@ -85,13 +89,14 @@ function identify(request: Envelope['request'], subject: unknown) {
   const { namespace, name } = request;
   const kind = kindOf(request);
   const apiVersion = textAt(subject, 'apiVersion');
+  const group = kind?.group ?? groupOf(apiVersion);
   return {
-    id: {
+    id: idInGroup(group, {
       kind: kind?.kind ?? textAt(subject, 'kind'),
       namespace: given(namespace) ?? textAt(subject, 'metadata', 'namespace'),
       name: given(name) ?? textAt(subject, 'metadata', 'name'),
-    },
-    group: kind?.group ?? groupOf(apiVersion),
+    }),
+    group,
     version: kind?.version ?? apiVersion.slice(apiVersion.indexOf('/') + 1),
   };
 }
@@ -126,7 +131,22 @@ export function decodeReview(body: unknown): Review {
     subResource: given(request.subResource),
     dryRun: request.dryRun === true,
     user: userOf(request),
+    fieldManager: textAt(request.options, 'fieldManager'),
     object,
     oldObject: oldObject ?? undefined,
   };
+}
+
+function decode(review: Review, field: 'object' | 'oldObject'): KubeObject {
+  const decoded = decodeObject(review[field], review.id);
+  if (!decoded.ok) throw new MalformedReview(`in request.${field}, ${decoded.fault}`);
+  return decoded.object;
+}
+
+export const oldObjectOf = (review: Review): KubeObject | undefined =>
+  review.oldObject === undefined ? undefined : decode(review, 'oldObject');
+
+export function writeOf(review: Review): Write {
+  const old = oldObjectOf(review);
+  return { object: decode(review, 'object'), old, origin: 'api', user: review.user.name };
 }

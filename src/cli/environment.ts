@@ -6,7 +6,7 @@ import type { ClusterView } from '../kube/change.js';
 import { type KubernetesVersion, parseKubernetesVersion } from '../kube/kubernetes-version.js';
 import { ObjectStore } from '../kube/store.js';
 import { readText } from '../manifests/read-text.js';
-import { defaultSettings, parseSettings } from '../policy/policy-file.js';
+import { parseSettings } from '../policy/policy-file.js';
 import type { Settings } from '../settings/schema.js';
 import { InputError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
@@ -21,19 +21,17 @@ export interface CommonOptions {
 
 export const READ_DEADLINE_MS = 15_000;
 
-function policyIn(policy: string | undefined): Settings {
-  if (policy === undefined) return defaultSettings();
-  const parsed = parseSettings(readText(policy));
-  if (parsed.ok) return parsed.settings;
+/** `policy` names the text in messages. */
+export function settingsIn(text: string, { policy = '', distribution }: CommonOptions): Settings {
+  const parsed = parseSettings(text);
+  if (parsed.ok) return distribution === undefined ? parsed.settings : { ...parsed.settings, distribution };
   throw new InputError(
     parsed.faults.map(({ line, message }) => `${printable(policy)}:${line}: ${message}`).join('\n'),
   );
 }
 
-export function loadSettings({ policy, distribution }: CommonOptions): Settings {
-  const settings = policyIn(policy);
-  return distribution === undefined ? settings : { ...settings, distribution };
-}
+export const loadSettings = (options: CommonOptions): Settings =>
+  settingsIn(options.policy === undefined ? '' : readText(options.policy), options);
 
 export function kubernetesVersionFlag(flag: string, text: string): KubernetesVersion {
   const version = parseKubernetesVersion(text);

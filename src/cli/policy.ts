@@ -12,6 +12,8 @@ export interface UsedPolicy {
   readonly origin: 'flag' | 'installed' | 'default';
   /** The file or the ConfigMap. */
   readonly source?: string;
+  /** The guard has refused what the ConfigMap holds, and this is the policy that it goes on with. */
+  readonly isLastGood?: boolean;
   /** Why the installed policy, if there is one, was not used. */
   readonly obstacle?: string;
 }
@@ -22,9 +24,9 @@ export async function installedPolicy(api: KubeApi): Promise<UsedPolicy> {
   const read = await readInstalledPolicy(api, READ_DEADLINE_MS);
   if (!read.ok) return { ...fallback, obstacle: read.reason };
   if (read.value === undefined) return fallback;
-  const { object, text } = read.value;
+  const { object, text, isLastGood } = read.value;
   const parsed = parseSettings(text);
-  if (parsed.ok) return { settings: parsed.settings, origin: 'installed', source: object };
+  if (parsed.ok) return { settings: parsed.settings, origin: 'installed', source: object, isLastGood };
   // The guard's old pods may still run with the policy before it, and an outage must still be seen.
   return { ...fallback, obstacle: `${object} does not load: ${parsed.faults[0]?.message ?? ''}` };
 }

@@ -1,25 +1,27 @@
 // Finds the ConfigMap in which the chart keeps the policy.
 import * as z from 'zod/mini';
-import { listOfItems, maybe, textMap } from '../kube/fields.js';
+import { listOfItems, maybe } from '../kube/fields.js';
 import { listOf } from '../text/sentences.js';
 import type { KubeApi } from './api.js';
 import { inNamespace, itemLister, type ListItems } from './items.js';
+import { policyConfigMap } from './policy-config-map.js';
 import type { Read } from './reads.js';
 
 const CHART_LABEL = 'app.kubernetes.io/name=coredns-guard';
-const POLICY_KEY = 'policy.yaml';
 const WEBHOOK_CONFIGURATIONS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
 
 const place = z.object({ namespace: z.string(), name: z.string() });
 const configuration = z.object({
   webhooks: listOfItems(z.object({ clientConfig: z.object({ service: maybe(place) }) })),
 });
-const configMap = z.object({ metadata: place, data: textMap });
 
 export interface InstalledPolicy {
   /** Such as `ConfigMap/coredns-guard/coredns-guard`. */
   readonly object: string;
+  /** Of the policy in force. */
   readonly text: string;
+  /** The guard has refused what the ConfigMap holds, and goes on with the policy before it. */
+  readonly isLastGood: boolean;
 }
 
 /** Anyone may label a ConfigMap of their own, so the namespace that the API server calls counts first. */
@@ -45,12 +47,13 @@ export async function readInstalledPolicy(
   const list = itemLister(api, deadlineMs);
   const read = await list(
     { path: await configMapsPath(list), query: { labelSelector: CHART_LABEL } },
-    configMap,
+    policyConfigMap,
   );
   if (!read.ok) return read;
-  const found = read.value.flatMap(({ metadata: { namespace, name }, data }) => {
-    const text = data.get(POLICY_KEY);
-    return text === undefined ? [] : { object: `ConfigMap/${namespace}/${name}`, text };
+  const found = read.value.flatMap(({ metadata: { namespace, name }, lastGoodText, ...stored }) => {
+    const text = lastGoodText ?? stored.text;
+    const isLastGood = lastGoodText !== undefined;
+    return text === undefined ? [] : { object: `ConfigMap/${namespace}/${name}`, text, isLastGood };
   });
   if (found.length <= 1) return { ok: true, value: found[0] };
   return {

@@ -1,17 +1,13 @@
 // The record lives in an annotation of a Lease, a kind that none of the guard's webhooks is called for.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { valueAt } from '../kube/fields.js';
 import type { ObjectId } from '../kube/types.js';
 import type { ApiResult, KubeApi } from './api.js';
 import { inNamespace } from './items.js';
 import { parseRecord, type RecordStore, type SharedRecord } from './record.js';
+import { type ObjectPlace, pathOf, watchObject } from './watch-object.js';
 
 const ANNOTATION = 'coredns-guard.io/record';
 const API_VERSION = 'coordination.k8s.io/v1';
-// A connection can die unnoticed, so each watch is given an end.
-const WATCH_SECONDS = 600;
-const REWATCH_MS = 2000;
-const REWATCH_WHEN_FORBIDDEN_MS = 300_000;
 
 export type RecordLocation = Omit<ObjectId, 'kind'>;
 
@@ -23,8 +19,7 @@ function textAt(lease: unknown, ...path: string[]): string | undefined {
 export class LeaseRecord implements RecordStore {
   readonly #api: KubeApi;
   readonly #location: RecordLocation;
-  readonly #collection: string;
-  readonly #path: string;
+  readonly #place: ObjectPlace;
   readonly #warn: (message: string) => void;
   #current = parseRecord(undefined);
   /** Undefined while no Lease is known to exist. */
@@ -34,8 +29,10 @@ export class LeaseRecord implements RecordStore {
   constructor(api: KubeApi, location: RecordLocation, warn: (message: string) => void) {
     this.#api = api;
     this.#location = location;
-    this.#collection = inNamespace(`/apis/${API_VERSION}`, location.namespace, 'leases');
-    this.#path = `${this.#collection}/${encodeURIComponent(location.name)}`;
+    this.#place = {
+      collection: inNamespace(`/apis/${API_VERSION}`, location.namespace, 'leases'),
+      name: location.name,
+    };
     this.#warn = warn;
   }
 
@@ -44,25 +41,12 @@ export class LeaseRecord implements RecordStore {
   }
 
   /** Keeps `current` up to date, so that a swap seldom loses. No verdict rests on it. */
-  async follow(stop: AbortSignal): Promise<void> {
-    const fieldSelector = `metadata.name=${this.#location.name}`;
-    const query = new URLSearchParams({ watch: '1', fieldSelector, timeoutSeconds: String(WATCH_SECONDS) });
-    while (!stop.aborted) {
-      const signal = AbortSignal.any([stop, AbortSignal.timeout((WATCH_SECONDS + 10) * 1000)]);
-      const end = await this.#api.stream(
-        { path: `${this.#collection}?${query.toString()}`, signal },
-        (event) => {
-          const type = valueAt(event, ['type']);
-          if (type === 'ADDED' || type === 'MODIFIED') this.#adopt(valueAt(event, ['object']));
-        },
-      );
-      const pauseMs = !end.ok && end.status === 403 ? REWATCH_WHEN_FORBIDDEN_MS : REWATCH_MS;
-      await sleep(pauseMs, undefined, { signal: stop, ref: false }).catch(() => undefined);
-    }
+  follow(stop: AbortSignal): Promise<void> {
+    return watchObject(this.#api, this.#place, { onObject: (lease) => this.#adopt(lease) }, stop);
   }
 
   async refresh(deadlineMs: number): Promise<void> {
-    const result = await this.#api.request({ method: 'GET', path: this.#path, deadlineMs });
+    const result = await this.#api.request({ method: 'GET', path: pathOf(this.#place), deadlineMs });
     if (result.ok) this.#adopt(result.body);
   }
 
@@ -115,7 +99,7 @@ export class LeaseRecord implements RecordStore {
   }
 
   #patch(contentType: string, body: unknown, deadlineMs: number): Promise<ApiResult> {
-    const path = `${this.#path}?fieldManager=coredns-guard`;
+    const path = `${pathOf(this.#place)}?fieldManager=coredns-guard`;
     return this.#api.request({ method: 'PATCH', path, contentType, body, deadlineMs });
   }
 }

@@ -70,6 +70,8 @@ export interface Change {
   readonly deletedBy?: string;
   /** After a denial the writer would uninstall CoreDNS. */
   readonly uninstallsIfDenied?: boolean;
+  /** `restore` writes an object as it is in a state that the guard has kept. */
+  readonly restoresKeptState?: boolean;
   readonly cluster: ClusterView;
   /** Judges every Corefile for this CoreDNS, whatever runs. */
   readonly corednsVersion?: string | undefined;

@@ -1,16 +1,18 @@
 // The trace that a review leaves: a log line and an Event for each denial, warning, fill or break-glass.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import type { Caller } from '../admission/call.js';
 import { denialText } from '../admission/response.js';
 import { unchangedParts } from '../admission/resync-cache.js';
 import type { Review } from '../admission/review.js';
 import { type Verdict, rulesOf } from '../admission/verdict.js';
-import type { EventRecorder, GuardEvent } from '../audit/events.js';
+import type { GuardEvent } from '../audit/events.js';
 import { valueAt } from '../kube/fields.js';
 import { objectKey } from '../kube/types.js';
 import { isDenial } from '../policy/evaluate.js';
 import { findingText } from '../policy/finding.js';
 import { printable, quoted } from '../text/printable.js';
+import type { ClusterWatch } from './cluster-watch.js';
 
 const MAX_WARNING_LENGTH = 4000;
 
@@ -26,13 +28,15 @@ function isResync(review: Review): boolean {
 }
 
 /** A controller shows its warnings to nobody. Those that every re-sync gets again are the audit's to report. */
-function warning(review: Review, { decision, findings, notices }: Verdict): Notable | undefined {
+function warning(review: Review, { decision, findings, notices, excuse }: Verdict): Notable | undefined {
   if (decision !== 'warned') return undefined;
   const isNews = notices.length > 0 || findings.some(({ introduced }) => introduced);
   // Some installers re-sync with a CREATE, which carries no old object to compare with.
   if (!isNews && (review.operation === 'CREATE' || isResync(review))) return undefined;
   const detail = printable([...findings.map(findingText), ...notices].join(' '), MAX_WARNING_LENGTH);
-  return { reason: 'Warned', logMessage: 'warned', detail };
+  return excuse === 'dns-is-down'
+    ? { reason: 'ForcedReplace', logMessage: 'forced replace', detail }
+    : { reason: 'Warned', logMessage: 'warned', detail };
 }
 
 function notable(review: Review, verdict: Verdict): Notable | undefined {
@@ -59,30 +63,34 @@ function notable(review: Review, verdict: Verdict): Notable | undefined {
 
 export interface Recorders {
   readonly log: Logger;
-  readonly events: EventRecorder | undefined;
-  /** The uid of the stored object, which a CREATE of an existing one does not carry. */
-  readonly storedUid: (review: Review) => string | undefined;
+  readonly watch: ClusterWatch;
+  readonly caller: Caller;
 }
 
-export function recordOutcome(review: Review, verdict: Verdict, { log, events, storedUid }: Recorders): void {
+export function recordOutcome(review: Review, verdict: Verdict, { log, watch, caller }: Recorders): void {
   const found = notable(review, verdict);
   if (found === undefined) return;
   const { reason, logMessage, detail } = found;
   const { uid, id, operation, dryRun, group, version } = review;
   const user = printable(review.user.name);
-  const rules = rulesOf(reason === 'Warned' ? verdict.findings : verdict.findings.filter(isDenial));
+  const rules = rulesOf(
+    verdict.decision === 'warned' && reason !== 'WouldDeny'
+      ? verdict.findings
+      : verdict.findings.filter(isDenial),
+  );
   log.info(
-    { uid: printable(uid), user, operation, object: printable(objectKey(id)), dryRun, rules, detail },
+    { uid: printable(uid), user, caller, operation, object: printable(objectKey(id)), dryRun, rules, detail },
     logMessage,
   );
   if (dryRun) return;
 
   const oldUid = valueAt(review.oldObject, ['metadata', 'uid']);
-  void events?.record({
+  void watch.events?.record({
     reason,
     object: id,
     apiVersion: group === '' ? version : `${group}/${version}`,
-    uid: typeof oldUid === 'string' ? oldUid : storedUid(review),
-    message: `Write by ${user}: ${detail}`,
+    // A CREATE of an object that exists does not carry its uid.
+    uid: typeof oldUid === 'string' ? oldUid : watch.reader.snapshot()?.objects.find(id)?.metadata.uid,
+    message: `Write ${caller === 'api-server' ? 'by' : 'reported as by'} ${user}: ${detail}`,
   });
 }

@@ -1,29 +1,25 @@
 // The server's life: start, become ready, drain, stop.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'pino';
-import { Guard, type GuardLinks } from '../admission/guard.js';
-import { systemClock } from '../cluster/clock.js';
-import type { Engine } from '../policy/engine.js';
-import type { Settings } from '../settings/schema.js';
 import { messageOf } from '../text/errors.js';
 import type { CertificateSource, ServingCertificate } from '../tls/source.js';
-import type { ClusterWatch } from './cluster-watch.js';
+import { CallerProof } from './caller-proof.js';
+import { Enforcer, type EnforcerParts } from './enforcer.js';
 import { listen, StartupError } from './listen.js';
 import { Metrics } from './metrics.js';
 import { opsServer } from './ops-server.js';
+import { type ApplyPolicy, type Policy, PolicyReloader, type PolicySource } from './policy-reload.js';
+import { keepRegistration, type Registration } from './registration.js';
 import { webhookServer } from './webhook-server.js';
 
 // Longer than a review can take, so that only stalled connections are cut.
 const CLOSE_GRACE_MS = 3600;
-const KEEP_UP_MS = 1000;
 
-export interface ServerParts {
-  readonly settings: Settings;
-  readonly watch: ClusterWatch;
-  readonly links: GuardLinks;
-  readonly engine: Engine;
+export interface ServerParts extends EnforcerParts {
+  readonly policy: Policy;
+  /** Undefined if the policy cannot change. */
+  readonly policySource: PolicySource | undefined;
+  readonly registration: Registration | undefined;
   readonly certificates: CertificateSource;
-  readonly log: Logger;
   readonly host: string | undefined;
   readonly port: number;
   readonly opsPort: number;
@@ -41,23 +37,24 @@ async function close(app: WebhookApp): Promise<void> {
 
 /** Serves until `stopRequested` resolves, then for the shutdown delay. */
 export async function runServer(parts: ServerParts, stopRequested: Promise<void>): Promise<void> {
-  const { settings, watch, certificates, log, host } = parts;
+  const { policy, policySource, registration, certificates, log, host } = parts;
   let certificate: ServingCertificate | undefined;
   let webhook: WebhookApp | undefined;
   let isDraining = false;
-  const guard = new Guard(settings, watch.reader, parts.links, parts.engine);
-  const stopKeepingUp = systemClock.repeat(KEEP_UP_MS, () =>
-    guard.keepUp(KEEP_UP_MS).catch((error: unknown) => log.error({ err: error }, 'the record was not kept')),
-  );
+  let enforcer = new Enforcer(policy.settings, parts);
+  const reloader = policySource && new PolicyReloader(policy, policySource, log);
+  const proof = new CallerProof();
+  const ended = new AbortController();
 
   const metrics = new Metrics({
-    audit: () => watch.audit(),
-    snapshotAgeSeconds: () => watch.ageSeconds(),
+    audit: () => enforcer.watch.audit(),
+    snapshotAgeSeconds: () => enforcer.watch.ageSeconds(),
+    policyIsCurrent: () => reloader?.isCurrent ?? true,
     certificateExpiry: () => certificate?.notAfter,
   });
   const ops = opsServer(metrics, () => {
     if (isDraining) return 'shutting down';
-    if (watch.reader.snapshot() === undefined) return "the cluster's version is not known yet";
+    if (!enforcer.isReady) return "the cluster's version is not known yet";
     return webhook?.server.listening ? undefined : 'there is no certificate yet';
   });
 
@@ -65,6 +62,13 @@ export async function runServer(parts: ServerParts, stopRequested: Promise<void>
     certificate = next;
     webhook?.server.setSecureContext({ cert: next.cert, key: next.key });
   }
+
+  const applyPolicy: ApplyPolicy = async (settings, superseded) => {
+    const next = await enforcer.successor(settings, superseded);
+    if (superseded.aborted) return next.stop();
+    enforcer.stop();
+    enforcer = next;
+  };
 
   try {
     const opsPort = await listen(ops, host, parts.opsPort, '--ops-port');
@@ -77,18 +81,19 @@ export async function runServer(parts: ServerParts, stopRequested: Promise<void>
     if (!first) return;
     certificate = first;
     webhook = webhookServer({
-      guard,
-      settings,
+      enforcer: () => enforcer,
+      proof,
       metrics,
       certificate,
       log,
-      events: watch.events,
-      storedUid: ({ id }) => watch.reader.snapshot()?.objects.find(id)?.metadata.uid,
       isDraining: () => isDraining,
     });
     const port = await listen(webhook, host, parts.port, '--port');
-    await Promise.race([watch.start(), stopRequested]);
-    log.info({ port, opsPort, mode: settings.mode }, 'listening');
+    if (registration) keepRegistration(registration, proof, log, ended.signal);
+    const started = enforcer.start();
+    reloader?.start(applyPolicy, ended.signal);
+    await Promise.race([started, stopRequested]);
+    log.info({ port, opsPort, mode: enforcer.settings.mode }, 'listening');
 
     await stopRequested;
     // The API server keeps calling until it has seen the endpoint go.
@@ -97,9 +102,9 @@ export async function runServer(parts: ServerParts, stopRequested: Promise<void>
     await sleep(parts.shutdownDelayMs);
   } finally {
     if (webhook) await close(webhook);
-    stopKeepingUp();
+    ended.abort();
     certificates.stop();
-    watch.stop();
+    enforcer.stop();
     await ops.close();
   }
 }

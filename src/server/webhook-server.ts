@@ -1,37 +1,41 @@
-import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from 'fastify';
+import Fastify, { type FastifyError, type FastifyReply } from 'fastify';
+import type { Logger } from 'pino';
 import { Undecided } from '../admission/changes.js';
-import { type Guard, NotReady } from '../admission/guard.js';
+import { NotReady } from '../admission/guard.js';
 import { respond } from '../admission/response.js';
 import { decodeReview, MalformedReview } from '../admission/review.js';
 import type { Verdict } from '../admission/verdict.js';
-import { valueAt } from '../kube/fields.js';
-import type { Settings } from '../settings/schema.js';
 import { printable } from '../text/printable.js';
 import type { ServingCertificate } from '../tls/source.js';
 import { BodyReader } from './body.js';
-import { type Metrics, type Webhook, WEBHOOKS } from './metrics.js';
-import { type Recorders, recordOutcome } from './record.js';
+import { BREAK_GLASS_PATH, type CallerProof, PROVING_PREFIX } from './caller-proof.js';
+import type { Enforcer } from './enforcer.js';
+import { CallerGone, HttpCall } from './http-call.js';
+import type { Metrics, Webhook } from './metrics.js';
+import { recordOutcome } from './record.js';
 
 // The API server keeps a connection idle for 90 s. Closing one sooner would race its reuse.
 const KEEP_ALIVE_MS = 120_000;
 export const REQUEST_TIMEOUT_MS = 10_000;
 const MAX_CONNECTIONS = 2048;
-const MAX_READ_MS = 2000;
 const MAX_ERROR_LENGTH = 500;
 
-export interface WebhookParts extends Recorders {
-  readonly guard: Pick<Guard, Webhook>;
-  readonly settings: Settings;
+const ROUTES: readonly (readonly [path: string, Webhook])[] = [
+  ['/mutate', 'mutate'],
+  ['/validate', 'validate'],
+  [`${PROVING_PREFIX}:secret`, 'validate'],
+  [BREAK_GLASS_PATH, 'validate'],
+  // The API server calls it until the guard has filled in the path.
+  ['/', 'validate'],
+];
+
+export interface WebhookParts {
+  readonly enforcer: () => Enforcer;
+  readonly proof: CallerProof;
+  readonly log: Logger;
   readonly metrics: Metrics;
   readonly certificate: ServingCertificate;
   readonly isDraining: () => boolean;
-}
-
-/** Half of the time that the API server says it will wait, at most, goes to one read of the cluster. */
-function readDeadlineMs({ query }: FastifyRequest): number {
-  const timeout = valueAt(query, ['timeout']);
-  const seconds = typeof timeout === 'string' && /^\d+s$/.test(timeout) ? Number.parseInt(timeout, 10) : 0;
-  return seconds > 0 ? Math.min(MAX_READ_MS, seconds * 500) : MAX_READ_MS;
 }
 
 /** Never `allowed: false`: an HTTP error leaves the write to the webhook's `failurePolicy`. */
@@ -39,13 +43,14 @@ function httpErrorOf(error: FastifyError): { status: number; message: string } {
   if (error instanceof MalformedReview)
     return { status: 400, message: `malformed AdmissionReview: ${error.message}` };
   if (error instanceof NotReady) return { status: 503, message: `not ready: ${error.message}` };
+  if (error instanceof CallerGone) return { status: 408, message: error.message };
   if (error instanceof Undecided) return { status: 500, message: error.message };
   if (error.statusCode !== undefined) return { status: error.statusCode, message: error.message };
   return { status: 500, message: 'internal error: see the log of coredns-guard' };
 }
 
 export function webhookServer(parts: WebhookParts) {
-  const { guard, settings, metrics, certificate, log, isDraining } = parts;
+  const { enforcer, proof, metrics, certificate, log, isDraining } = parts;
   const app = Fastify({
     https: {
       cert: certificate.cert,
@@ -88,19 +93,22 @@ export function webhookServer(parts: WebhookParts) {
     });
   }
 
-  for (const webhook of WEBHOOKS) {
+  for (const [path, webhook] of ROUTES) {
     const errorHandler = (error: FastifyError, _request: unknown, reply: FastifyReply) =>
       fail(webhook, error, reply);
-    app.post(`/${webhook}`, { errorHandler }, (request, reply) => {
+    app.post<{ Params: { secret?: string } }>(path, { errorHandler }, (request, reply) => {
       const began = performance.now();
       const review = decodeReview(request.body);
+      const { guard, settings, watch } = enforcer();
+      const caller = proof.callerWith(request.params.secret);
+      const call = new HttpCall(request.query, reply.raw, caller, path === BREAK_GLASS_PATH);
       const answer = (verdict: Verdict) => {
         const response = respond(review, verdict, settings);
-        recordOutcome(review, verdict, parts);
+        recordOutcome(review, verdict, { log, watch, caller });
         metrics.countReview(webhook, verdict, review.dryRun, (performance.now() - began) / 1000);
         send(reply, response);
       };
-      const verdict = guard[webhook](review, readDeadlineMs(request));
+      const verdict = guard[webhook](review, call);
       if (verdict instanceof Promise)
         verdict.then(answer).catch((error: unknown) => fail(webhook, error as FastifyError, reply));
       else answer(verdict);

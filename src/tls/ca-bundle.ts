@@ -3,7 +3,9 @@ import * as z from 'zod/mini';
 import type { KubeApi } from '../cluster/api.js';
 import { callApi, FIELD_MANAGER } from './api-call.js';
 
-const RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'];
+export const ADMISSION_API = '/apis/admissionregistration.k8s.io/v1';
+export const VALIDATING = 'validatingwebhookconfigurations';
+export const MUTATING = 'mutatingwebhookconfigurations';
 
 const configurationSchema = z.object({
   metadata: z.object({ resourceVersion: z.string() }),
@@ -23,8 +25,8 @@ export interface WebhookConfiguration {
 
 export async function readConfigurations(api: KubeApi, name: string): Promise<WebhookConfiguration[]> {
   const configurations: WebhookConfiguration[] = [];
-  for (const resource of RESOURCES) {
-    const path = `/apis/admissionregistration.k8s.io/v1/${resource}/${encodeURIComponent(name)}`;
+  for (const resource of [VALIDATING, MUTATING]) {
+    const path = `${ADMISSION_API}/${resource}/${encodeURIComponent(name)}`;
     const found = await callApi(api, { method: 'GET', path }, configurationSchema);
     if (!found) continue;
     const bundles = found.webhooks.map(({ clientConfig }) =>

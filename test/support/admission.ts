@@ -25,11 +25,15 @@ export function admission({ policy, kubernetes, live, links } = {}) {
     mayBreakGlass: async () => cluster.permission,
   };
   const guard = new Guard(settings, cluster, links);
-  const call = (webhook) => async (body) => {
-    const review = decodeReview(JSON.parse(JSON.stringify(body)));
-    return respond(review, await guard[webhook](review, 1000), settings).response;
-  };
-  return { cluster, guard, validate: call('validate'), mutate: call('mutate') };
+  const ask =
+    (webhook) =>
+    async (body, details = {}) => {
+      const review = decodeReview(JSON.parse(JSON.stringify(body)));
+      const { signal } = new AbortController();
+      const call = { caller: 'api-server', readMs: 1000, holdsBreakGlass: false, signal, ...details };
+      return respond(review, await guard[webhook](review, call), settings).response;
+    };
+  return { cluster, guard, validate: ask('validate'), mutate: ask('mutate') };
 }
 
 export const patchOf = ({ patch }) =>

@@ -25,9 +25,10 @@ spec:
     metadata:
       labels:
         {{- merge (include "coredns-guard.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
       annotations:
-        {{- /* The policy is read at start, so a change must replace the pods. */}}
-        {{- merge (dict "checksum/policy" (include "coredns-guard.policy" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: {{ $fullname }}
       # The node's resolver: the guard must start while cluster DNS is down.
@@ -80,9 +81,10 @@ spec:
             - --log-level={{ .Values.logLevel }}
             - --namespace={{ .Release.Namespace }}
             - --service={{ $fullname }}
+            - --policy-config-map={{ $fullname }}
+            - --webhook-configuration={{ $fullname }}
             {{- if $selfManaged }}
             - --ca-secret={{ include "coredns-guard.caSecret" . }}
-            - --webhook-configuration={{ $fullname }}
             {{- else }}
             - --tls-cert=/etc/coredns-guard/tls/tls.crt
             - --tls-key=/etc/coredns-guard/tls/tls.key

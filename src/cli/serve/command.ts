@@ -4,21 +4,25 @@ import { ReportPublisher } from '../../audit/report-publisher.js';
 import { DNS_NAMESPACE } from '../../catalog/distributions.js';
 import type { KubeApi } from '../../cluster/api.js';
 import { failurePolicyReader } from '../../cluster/helm-chart.js';
-import { LeaseRecord, type RecordLocation } from '../../cluster/lease-record.js';
-import { liveWatch, offlineWatch } from '../../server/cluster-watch.js';
+import { type GuardLocation, KeptStates } from '../../cluster/kept-states.js';
+import { LeaseRecord } from '../../cluster/lease-record.js';
+import { type ClusterWatch, liveWatch, offlineWatch } from '../../server/cluster-watch.js';
+import type { EnforcerParts } from '../../server/enforcer.js';
 import { EngineThread } from '../../server/engine-thread.js';
 import { StartupError } from '../../server/listen.js';
 import { publishReports } from '../../server/publish-reports.js';
+import type { Registration } from '../../server/registration.js';
 import { runServer } from '../../server/run.js';
 import type { Settings } from '../../settings/schema.js';
 import { serverEngine } from '../../server/server-engine.js';
 import { InputError } from '../../text/errors.js';
 import { openCertificateSource } from '../../tls/open-source.js';
 import type { CertificateOrigin } from '../../tls/source.js';
-import { type CommonOptions, loadSettings, offlineView, openCluster } from '../environment.js';
+import { type ClusterSource, offlineView, openCluster } from '../environment.js';
 import { EXIT, type ExitStatus } from '../exit.js';
+import { openPolicy, type PolicyOptions } from './policy.js';
 
-export interface ServeOptions extends CommonOptions {
+export interface ServeOptions extends PolicyOptions {
   readonly host?: string;
   readonly port: number;
   readonly opsPort: number;
@@ -26,7 +30,6 @@ export interface ServeOptions extends CommonOptions {
   readonly tlsKey?: string;
   readonly certDir: string;
   readonly caSecret?: string;
-  readonly namespace?: string;
   readonly service?: string;
   readonly webhookConfiguration?: string;
   readonly auditInterval: number;
@@ -58,15 +61,16 @@ function certificateOrigin(options: ServeOptions): CertificateOrigin {
   return { kind: 'files', certFile: tlsCert, keyFile: tlsKey };
 }
 
-const recordLocation = ({ namespace, service }: ServeOptions, { targets }: Settings): RecordLocation => ({
+const locationOf = ({ namespace, service }: ServeOptions, { targets }: Settings): GuardLocation => ({
   namespace: namespace ?? targets?.[0]?.namespace ?? DNS_NAMESPACE,
-  name: `${service ?? 'coredns-guard'}-record`,
+  name: service ?? 'coredns-guard',
 });
 
-function openLinks(api: KubeApi, location: RecordLocation, log: Logger, stop: AbortSignal): GuardLinks {
-  const record = new LeaseRecord(api, location, (message) => log.warn(message));
+function openLinks(api: KubeApi, location: GuardLocation, log: Logger, stop: AbortSignal): GuardLinks {
+  const lease = { ...location, name: `${location.name}-record` };
+  const record = new LeaseRecord(api, lease, (message) => log.warn(message));
   void record.follow(stop);
-  return { record, readFailurePolicy: failurePolicyReader(api) };
+  return { record, readFailurePolicy: failurePolicyReader(api), keptStates: new KeptStates(api, location) };
 }
 
 /** A second signal finds no listener, and ends the process at once. */
@@ -76,38 +80,67 @@ function stopSignal(): Promise<void> {
   });
 }
 
+function registrationOf(api: KubeApi | undefined, options: ServeOptions): Registration | undefined {
+  const { namespace, webhookConfiguration: name } = options;
+  if (name === undefined) return undefined;
+  if (namespace === undefined) throw new InputError('--webhook-configuration needs --namespace as well.');
+  return api && { api, namespace, name };
+}
+
+function openWatch(
+  cluster: ClusterSource,
+  settings: Settings,
+  options: ServeOptions,
+  { engine, log }: Pick<EnforcerParts, 'engine' | 'log'>,
+): ClusterWatch {
+  const { api, kubernetes } = cluster;
+  if (api === undefined) return offlineWatch(offlineView(kubernetes), settings);
+  const watch = liveWatch({ api, settings, kubernetes }, log, {
+    intervalMs: options.auditInterval * 1000,
+    dnsQuery: options.dnsQuery === true,
+    engine,
+  });
+  if (!options.report) return watch;
+  const stopPublishing = publishReports(
+    watch,
+    new ReportPublisher({ api, name: options.report, log }),
+    settings,
+    log,
+  );
+  return {
+    ...watch,
+    stop() {
+      stopPublishing();
+      watch.stop();
+    },
+  };
+}
+
 export async function serve(options: ServeOptions): Promise<ExitStatus> {
-  const settings = loadSettings(options);
+  const { host, port, opsPort, shutdownDelay } = options;
   const origin = certificateOrigin(options);
-  const { api, kubernetes } = await openCluster(options);
+  const cluster = await openCluster(options);
+  const { api } = cluster;
   const log = pino({
     level: options.logLevel,
     base: undefined,
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
   });
-  const engine = serverEngine(new EngineThread());
-  const watch = api
-    ? liveWatch({ api, settings, kubernetes }, log, {
-        intervalMs: options.auditInterval * 1000,
-        dnsQuery: options.dnsQuery === true,
-        engine,
-      })
-    : offlineWatch(offlineView(kubernetes), settings);
-  const { host, port, opsPort, shutdownDelay } = options;
-  const certificates = openCertificateSource(origin, { api, log });
   const ended = new AbortController();
-  const links = api ? openLinks(api, recordLocation(options, settings), log, ended.signal) : {};
-  const publisher = api && options.report && new ReportPublisher({ api, name: options.report, log });
-  if (publisher) ended.signal.addEventListener('abort', publishReports(watch, publisher, settings, log));
   try {
+    const registration = registrationOf(api, options);
+    const { policy, policySource } = await openPolicy(options, api, log);
+    const engine = serverEngine(new EngineThread());
     await runServer(
       {
-        settings,
-        watch,
-        links,
+        policy,
+        policySource,
+        registration,
+        openWatch: (settings) => openWatch(cluster, settings, options, { engine, log }),
+        links: api ? openLinks(api, locationOf(options, policy.settings), log, ended.signal) : {},
         engine,
-        certificates,
+        certificates: openCertificateSource(origin, { api, log }),
         log,
         host,
         port,

@@ -13,9 +13,13 @@ export function addServe(program: Command): void {
     .option('--tls-key <file>', 'its private key')
     .option('--cert-dir <folder>', 'where to generate a localhost certificate when none is given', 'certs')
     .option('--ca-secret <name>', 'keep a CA in this Secret, and inject it into the webhook configurations')
-    .option('--namespace <name>', "the guard's own namespace, for its Lease, Secret and Service")
+    .option('--namespace <name>', "the guard's own namespace, for its Lease, policy, Secret and Service")
     .option('--service <name>', "the guard's Service, which names its Lease and its certificate")
-    .option('--webhook-configuration <name>', 'with --ca-secret: the name of both webhook configurations')
+    .option(
+      '--webhook-configuration <name>',
+      'the name of both webhook configurations, which the guard completes',
+    )
+    .option('--policy-config-map <name>', "follow the policy in this ConfigMap, in place of --policy's file")
     .option(
       '--audit-interval <seconds>',
       'time between audits of the live objects',

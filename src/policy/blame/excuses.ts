@@ -113,6 +113,13 @@ export const EXCUSES = [
     when: [write.writerWouldUninstall],
   },
   {
+    // Its objects come back one by one, and may not fit each other until the last.
+    name: 'restore',
+    covers: 'write',
+    reason: 'This write is admitted because it restores part of a state that served.',
+    when: [write.restoresKeptState],
+  },
+  {
     name: 'last-known-good',
     covers: 'write',
     reason: 'This write is admitted because it puts back the last state in which DNS worked.',

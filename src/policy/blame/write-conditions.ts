@@ -30,6 +30,7 @@ const ofStates = (fact: keyof ReturnType<typeof lastKnownGoodOf>): Condition =>
 
 export const isByCleaner: Condition = ({ change }) => CLEANERS.includes(change.deletedBy);
 export const writerWouldUninstall: Condition = ({ change }) => change.uninstallsIfDenied === true;
+export const restoresKeptState: Condition = ({ change }) => change.restoresKeptState === true;
 export const isStale: Condition = ({ change }) => change.cluster.isStale === true;
 
 export const hasNoDenial: Condition = ({ denials }) => denials.length === 0;

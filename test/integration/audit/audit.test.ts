@@ -149,7 +149,7 @@ describeOnCluster('the audit, Events and status', () => {
     expectAdmitted(await cluster.kubectl(['annotate', 'configmap/coredns', 'synced=again']));
     expect(await firstEvent('[outside-dns]')).toMatchObject({
       reason: 'Warned',
-      message: expect.stringContaining('Write by admin'),
+      message: expect.stringContaining('Write reported as by admin'),
     });
 
     expect((await status()).code).toBe(0);

@@ -68,7 +68,8 @@ async function expectVerdictsOutOfSight(cluster: GuardedCluster) {
   [newCorefile, tooNewCorefile, newImage].forEach(expectUndecided);
   expectDenied(typo, 'corefile-syntax');
   expectDenied(badImage, 'version-match');
-  expectWarned(breakGlass, 'Break-glass', 'could not be checked');
+  expectDenied(breakGlass, 'version-match');
+  expect(breakGlass.warnings.join()).toContain('could not be checked');
   expect(await answersOk(`${cluster.guard.opsUrl}/readyz`)).toBe(true);
 }
 

@@ -32,7 +32,7 @@ it.each([
   ['state', { cluster }, '"works":true'],
   ['domain', { cluster, service }, 'cluster.local'],
 ])('gives the same result as the main thread for %s, case %#', async (name, input, expected) => {
-  const output = await thread.run({ name, input, settings });
+  const output = await thread.run({ name, input, settings }, { urgency: 'review', size: 0 });
   expect(output).toEqual(runJob(name, input, settings));
   expect(JSON.stringify(output)).toContain(expected);
 });

@@ -135,7 +135,14 @@ describe('break-glass', () => {
       false,
       'lacks the verb break-glass on policies.coredns-guard.io',
     ],
-    ['when it cannot be checked', { failure: 'no answer' }, {}, GOOD, true, 'no answer'],
+    [
+      'when it cannot be checked',
+      { failure: 'no answer' },
+      {},
+      GOOD,
+      false,
+      'could not be checked: no answer',
+    ],
     ['with no cluster to ask', 'offline', {}, GOOD, false, 'no cluster'],
     ['when switched off', 'granted', { breakGlass: false }, GOOD, false, 'breakGlass: false'],
   ])('%s', async (_, permission, policy, old, allowed, warning) => {

@@ -267,12 +267,10 @@ describe('with the cluster out of sight', () => {
 
   it.each([
     ['a return to what worked', OLDER],
-    ['break-glass that cannot be checked', withReason(STALE)],
     ['more memory', edited(({ container }) => (container.resources = { limits: { memory: '1Gi' } }))],
     ['scaling to zero', edited(({ object }) => (object.spec.replicas = 0))],
   ])('admits %s, with a warning', async (_, object) => {
-    const { ask, cluster } = await blind();
-    cluster.permission = { failure: 'no answer' };
+    const { ask } = await blind();
     const { allowed, warnings } = await ask(object);
     expect([allowed, warnings.join()]).toEqual([true, expect.stringContaining('no answer')]);
   });

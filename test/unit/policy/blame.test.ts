@@ -277,6 +277,14 @@ const CASES = [
     [OLDER, PLAIN],
     { uninstallsIfDenied: true },
   ],
+  [
+    'half of a restore',
+    'corefile-version',
+    'restore',
+    NEEDS_NEWER,
+    [OLDER, PLAIN],
+    { restoresKeptState: true },
+  ],
 
   [
     'the last state that worked, during an outage',

@@ -11,27 +11,38 @@ const kept = [];
 parentPort.on('message', ({ name }) => {
   if (name === 'exit') process.exit(1);
   while (name === 'grow') kept.push(new Array(1000).fill(1.5));
+  while (name === 'spin');
   const result = name === 'bug' ? { error: new TypeError('a bug') } : { output: threadId };
   parentPort.postMessage({ ...result, heapBytes: name === 'swell' ? 1e8 : 1e7 });
 });`;
 
-const threadWith = (options = {}) =>
-  new EngineThread({ script: new URL(`data:text/javascript,${encodeURIComponent(SCRIPT)}`), ...options });
-const job = (name = 'answer') => ({ name, input: { cluster: viewOf() }, settings: {} });
+function threadWith(options = {}) {
+  const script = new URL(`data:text/javascript,${encodeURIComponent(SCRIPT)}`);
+  const thread = new EngineThread({ script, graceMs: 10, ...options });
+  const run = (name = 'answer', terms = {}) =>
+    thread.run(
+      { name, input: { cluster: viewOf() }, settings: {} },
+      { urgency: 'review', size: 100, ...terms },
+    );
+  return { thread, run };
+}
+
+const statusesOf = async (jobs) =>
+  (await Promise.allSettled(jobs)).map(({ reason }) => reason?.statusCode ?? 200);
 
 describe('the engine thread', () => {
   it('starts with the first job, serves the next too, and stops when idle', async () => {
-    const thread = threadWith({ idleMs: 20 });
+    const { thread, run } = threadWith({ idleMs: 20 });
     expect(thread.isRunning).toBe(false);
-    const [first, second] = await Promise.all([thread.run(job()), thread.run(job())]);
+    const [first, second] = await Promise.all([run(), run()]);
     expect(second).toBe(first);
     await vi.waitFor(() => expect(thread.isRunning).toBe(false));
-    expect(await thread.run(job())).not.toBe(first);
+    expect(await run()).not.toBe(first);
   });
 
   it('is replaced after a job that has swollen its heap', async () => {
-    const thread = threadWith();
-    const [first, second] = await Promise.all([thread.run(job('swell')), thread.run(job())]);
+    const { run } = threadWith();
+    const [first, second] = await Promise.all([run('swell'), run()]);
     expect(second).not.toBe(first);
   });
 
@@ -39,8 +50,8 @@ describe('the engine thread', () => {
     ['exit', undefined],
     ['grow', expect.objectContaining({ code: 'ERR_WORKER_OUT_OF_MEMORY' })],
   ])('fails only the job that ends it by %s', async (name, cause) => {
-    const thread = threadWith({ heapMib: 16 });
-    const [fatal, next] = await Promise.allSettled([thread.run(job(name)), thread.run(job())]);
+    const { run } = threadWith({ heapMib: 16 });
+    const [fatal, next] = await Promise.allSettled([run(name), run()]);
     expect(fatal.reason.message).toBe('the thread for large Corefiles ended');
     expect(fatal.reason.cause).toEqual(cause);
     expect(fatal.reason.statusCode).toBeUndefined();
@@ -48,16 +59,43 @@ describe('the engine thread', () => {
   });
 
   it("passes on a job's own exception", async () => {
-    await expect(threadWith().run(job('bug'))).rejects.toThrow('a bug');
+    await expect(threadWith().run('bug')).rejects.toThrow('a bug');
   });
 
-  it('sheds what does not fit in the queue, and what has waited too long', async () => {
-    const statuses = async (thread) =>
-      (await Promise.allSettled([1, 2, 3].map(() => thread.run(job())))).map(
-        ({ reason }) => reason?.statusCode ?? 200,
-      );
-    expect(await statuses(threadWith({ maxWaiting: 1 }))).toEqual([200, 200, 503]);
-    expect(await statuses(threadWith({ maxWaitMs: 0 }))).toEqual([200, 503, 503]);
+  it('drops the jobs of callers that have gone, running or waiting', async () => {
+    const { run } = threadWith();
+    const caller = new AbortController();
+    const gone = Promise.allSettled([1, 2].map(() => run('spin', { signal: caller.signal })));
+    const next = run();
+    caller.abort('gone');
+    expect(await gone).toMatchObject([{ reason: 'gone' }, { reason: 'gone' }]);
+    expect(await next).toBeGreaterThan(0);
+    await expect(run('spin', { signal: caller.signal })).rejects.toBe('gone');
+  });
+
+  it.each([
+    ['a much smaller write', {}, { size: 10 }],
+    ['a repair, however large', {}, { urgency: 'repair', size: 1000 }],
+    ['the API server', { urgency: 'review without proof' }, { size: 1000 }],
+    ['any review', { urgency: 'background' }, { urgency: 'review without proof' }],
+  ])('interrupts a job for %s, and takes it up again', async (_, slow, urgent) => {
+    const { thread, run } = threadWith({ idleMs: 0 });
+    const caller = new AbortController();
+    const endless = Promise.allSettled([1, 2].map(() => run('spin', { ...slow, signal: caller.signal })));
+    const first = await run('answer', urgent);
+    expect(await run('answer', urgent)).toBeGreaterThan(first);
+    caller.abort('gone');
+    expect(await endless).toMatchObject([{ reason: 'gone' }, { reason: 'gone' }]);
+    await vi.waitFor(() => expect(thread.isRunning).toBe(false));
+  });
+
+  it('sheds the least urgent of what does not fit in the queue', async () => {
+    const few = threadWith({ maxWaiting: 1 });
+    expect(await statusesOf([few.run(), few.run(), few.run()])).toEqual([200, 200, 503]);
+    const { run } = threadWith({ maxWaitingSize: 200 });
+    expect(await statusesOf([run(), run(), run(), run('answer', { size: 10 })])).toEqual([
+      200, 200, 503, 200,
+    ]);
   });
 });
 

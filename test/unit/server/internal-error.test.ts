@@ -1,6 +1,7 @@
 import { pino } from 'pino';
 import { expect, it } from 'vitest';
 import { reviewOf } from '../../../scripts/lab/review.js';
+import { CallerProof } from '../../../src/server/caller-proof.js';
 import { Metrics } from '../../../src/server/metrics.js';
 import { webhookServer } from '../../../src/server/webhook-server.js';
 import { deployment, settingsOf } from '../../support/engine.js';
@@ -21,8 +22,8 @@ it.each(['validate', 'mutate'])('a bug in %s is a logged HTTP 500, not a verdict
     certificateExpiry: () => undefined,
   });
   const app = webhookServer({
-    guard,
-    settings: settingsOf(),
+    enforcer: () => ({ guard, settings: settingsOf() }),
+    proof: new CallerProof(),
     metrics,
     certificate: {},
     log,
