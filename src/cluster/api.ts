@@ -1,5 +1,7 @@
+import type { RequestOptions } from 'node:https';
+
 export interface ApiRequest {
-  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly body?: unknown;
   /** `application/json` unless given. */
@@ -13,10 +15,17 @@ export interface ApiRequest {
 export interface StreamRequest extends Pick<ApiRequest, 'path' | 'accept'> {
   /** Ends the stream. Once the server has answered, nothing else limits how long it lasts. */
   readonly signal: AbortSignal;
+  /** Each line is handed over as a string, as for a pod's log. */
+  readonly isText?: boolean;
 }
 
 export type ApiResult =
-  | { readonly ok: true; readonly body: unknown; readonly warnings: readonly string[] }
+  | {
+      readonly ok: true;
+      readonly body: unknown;
+      readonly warnings: readonly string[];
+      /** Of the body's text. */ readonly size?: number;
+    }
   | {
       readonly ok: false;
       /** Undefined when no answer came. */
@@ -35,5 +44,7 @@ export interface KubeApi {
    * with no body, if the server or the signal ended it.
    */
   stream(request: StreamRequest, onLine: (value: unknown) => void): Promise<ApiResult>;
+  /** The address and the current credentials, for a call that is no plain request. It may throw. */
+  transport(): Promise<{ readonly server: string; readonly options: RequestOptions }>;
   close(): void;
 }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiRequest, ApiResult, KubeApi, StreamRequest } from './api.js';
 import { type ApiEndpoint, requestOptionsOf } from './endpoint.js';
 import { type CallAttempt, pauseBeforeRetry } from './retry.js';
-import { readAnswer, readJsonLines } from './response.js';
+import { parseLine, readAnswer, readLines } from './response.js';
 import { failure, resultOf } from './result.js';
 
 const DEFAULT_DEADLINE_MS = 10_000;
@@ -68,7 +68,10 @@ export class HttpApi implements KubeApi {
     }
   }
 
-  async stream({ signal, ...rest }: StreamRequest, onLine: (value: unknown) => void): Promise<ApiResult> {
+  async stream(
+    { signal, isText, ...rest }: StreamRequest,
+    onLine: (value: unknown) => void,
+  ): Promise<ApiResult> {
     const request = { ...rest, method: 'GET' } as const;
     const ended = { ok: true, body: undefined, warnings: [] } as const;
     const controller = new AbortController();
@@ -87,7 +90,8 @@ export class HttpApi implements KubeApi {
         accepted.push(response);
         return ended;
       });
-      for (const response of accepted) await readJsonLines(response, onLine);
+      for (const response of accepted)
+        await readLines(response, (line) => onLine(isText ? line : parseLine(line)));
       return isStopped() ? ended : opening;
     } catch (error) {
       return isStopped() ? ended : this.#failure(request, error);
@@ -95,6 +99,10 @@ export class HttpApi implements KubeApi {
       signal.removeEventListener('abort', abort);
       this.#calls.delete(controller);
     }
+  }
+
+  async transport() {
+    return { server: this.#server, options: await this.#currentCredentials().options };
   }
 
   /** Also ends retries that are waiting, and a credential plugin that is running. */

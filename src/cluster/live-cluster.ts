@@ -2,19 +2,22 @@
 import { BREAK_GLASS_ACCESS } from '../kube/break-glass.js';
 import type { ClusterView } from '../kube/change.js';
 import { isWorkload, type KubeObject, serviceAccountKey, type Workload } from '../kube/kinds/index.js';
+import { SURROUNDINGS_GROUPS, type SurroundingsGroup } from '../kube/kinds/kind.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import type { User } from '../kube/user.js';
 import type { Settings } from '../settings/schema.js';
 import { AccountAccess, reviewAccess } from './access.js';
 import type { KubeApi } from './api.js';
 import { Counterparts } from './counterparts.js';
-import type { Feed } from './feed.js';
-import { Mirror } from './mirror.js';
+import type { Informer } from './informer.js';
+import { ClusterCache } from './cache.js';
 import type { ClusterReader, FreshRead, Permission, Reading } from './reader.js';
 import { type Read, readList, readVersion, type Requester } from './reads.js';
 import { WATCH_TIMING } from './reflector.js';
 import { sharingGets } from './shared-gets.js';
 import { sourceKey } from './sources.js';
+
+const SURROUNDINGS_SHARE = 0.7;
 
 /** One round of reads, under one deadline. */
 interface Round {
@@ -27,6 +30,8 @@ export interface LiveClusterOptions {
   readonly settings: Settings;
   /** Stands in for `/version`. */
   readonly kubernetes?: KubernetesVersion | undefined;
+  /** Which parts of the cluster around CoreDNS to read. All, unless given. */
+  readonly groups?: readonly SurroundingsGroup[] | undefined;
   readonly now?: () => number;
 }
 
@@ -35,18 +40,24 @@ export class LiveCluster implements ClusterReader {
   readonly #gets: Requester;
   readonly #fixedVersion: KubernetesVersion | undefined;
   readonly #now: () => number;
-  readonly #mirror: Mirror;
+  readonly #cache: ClusterCache;
   readonly #access: AccountAccess;
   readonly #versionReads = { begun: 0, applied: 0 };
   #isLoaded = false;
   #lastComplete: number;
 
-  constructor({ api, settings, kubernetes, now = Date.now }: LiveClusterOptions) {
+  constructor({
+    api,
+    settings,
+    kubernetes,
+    groups = SURROUNDINGS_GROUPS,
+    now = Date.now,
+  }: LiveClusterOptions) {
     this.#api = api;
     this.#gets = sharingGets(api);
     this.#fixedVersion = kubernetes;
     this.#now = now;
-    this.#mirror = new Mirror(this.#gets, settings, now);
+    this.#cache = new ClusterCache(this.#gets, settings, groups);
     this.#access = new AccountAccess(api, now);
     this.#lastComplete = now();
   }
@@ -58,40 +69,43 @@ export class LiveCluster implements ClusterReader {
 
   /** Undefined until everything has been read once. */
   snapshot(): ClusterView | undefined {
-    return this.#isLoaded ? this.#mirror.view : undefined;
+    return this.#isLoaded ? this.#cache.view : undefined;
   }
 
   /** Makes the first poll open watches, which last until `stop`. */
-  watch(onUnwatched: (reason: string) => void, timing = WATCH_TIMING): void {
-    this.#mirror.watch({ api: this.#api, timing, onUnwatched });
+  watch(timing = WATCH_TIMING): void {
+    this.#cache.watch({ api: this.#api, timing });
   }
 
   stop(): void {
-    this.#mirror.stop();
+    this.#cache.stop();
   }
 
-  /** Reads the version, and whatever no watch covers. */
+  /** Reads the version, and all else unless it is watched. */
   async poll(deadlineMs: number): Promise<Reading> {
     const began = this.#now();
     const round = newRound(deadlineMs);
     await this.#readVersion(round);
-    const asked = new Set<Feed>();
-    const unasked = () => this.#mirror.feeds.filter((feed) => !asked.has(feed));
+    // What is not read in time is unknown, and must leave time for the reads that follow.
+    const surroundings = this.#cache.surroundings.load(round.remainingMs() * SURROUNDINGS_SHARE);
+    const asked = new Set<Informer>();
+    const unasked = () => this.#cache.informers.filter((informer) => !asked.has(informer));
     // The version names the workloads to read, and those name the ConfigMaps.
-    for (let feeds = unasked(); feeds.length > 0; feeds = unasked()) {
-      for (const feed of feeds) asked.add(feed);
-      await Promise.all(feeds.map((feed) => this.#refresh(feed, round)));
+    for (let informers = unasked(); informers.length > 0; informers = unasked()) {
+      for (const informer of informers) asked.add(informer);
+      await Promise.all(informers.map((informer) => this.#refresh(informer, round)));
     }
-    const faults = this.#mirror.feeds.flatMap((feed) => [
-      feed.blindness,
-      ...feed.names.map((name) => feed.faultIn(feed.held(name))),
+    await surroundings;
+    const faults = this.#cache.informers.flatMap((informer) => [
+      informer.staleness,
+      ...informer.names.map((name) => informer.faultIn(name)),
     ]);
     const failure = round.failures[0] ?? faults.find(Boolean);
     if (failure === undefined) {
       this.#isLoaded = true;
       this.#lastComplete = Math.max(this.#lastComplete, began);
     }
-    this.#mirror.update();
+    this.#cache.update();
     return { view: this.snapshot(), failure };
   }
 
@@ -101,25 +115,28 @@ export class LiveCluster implements ClusterReader {
     accessOf = [],
     replicaSetsIn = [],
     trustsVersion = false,
+    around,
+    policiesIn = [],
   }: FreshRead): Promise<Reading> {
     const round = newRound(deadlineMs);
     // These two are not part of the snapshot, so their failures do not make it stale.
     const extras: Round = { ...round, failures: [] };
-    const counterparts = new Counterparts(this.#mirror, workloads, round.remainingMs);
-    const isWatched = this.#isLoaded && this.#mirror.isWatching;
+    const counterparts = new Counterparts(this.#cache, workloads, round.remainingMs);
+    const isWatched = this.#isLoaded && this.#cache.isWatching;
     if (!isWatched) {
       const { failure } = await this.poll(deadlineMs);
       if (failure !== undefined) round.failures.push(failure);
     }
-    const [refusedAccess, replicaSets] = await Promise.all([
+    const [refusedAccess, replicaSets, withPolicies] = await Promise.all([
       this.#readAccess(extras, accessOf, workloads),
       this.#readReplicaSets(extras, replicaSetsIn, workloads),
-      isWatched
+      this.#cache.surroundings.readFresh(around, policiesIn, round.remainingMs),
+      isWatched && !around
         ? this.#readBesideWatches(round, counterparts, trustsVersion)
         : counterparts.readNamedBy(workloads),
     ]);
     const known = this.snapshot();
-    const view = known && counterparts.over(known);
+    const view = known && withPolicies(counterparts.over(known));
     return {
       view: view && { ...view, objects: view.objects.with(replicaSets), refusedAccess },
       failure: counterparts.failures[0] ?? round.failures[0],
@@ -134,18 +151,15 @@ export class LiveCluster implements ClusterReader {
   }
 
   async #readBesideWatches(round: Round, counterparts: Counterparts, trustsVersion: boolean): Promise<void> {
-    await Promise.all([
-      trustsVersion || this.#readVersion(round),
-      counterparts.read(this.#gets, trustsVersion),
-    ]);
+    await Promise.all([trustsVersion || this.#readVersion(round), counterparts.read(trustsVersion)]);
     if (round.failures.length + counterparts.failures.length > 0) return;
     // No get can find an object whose name is not known.
-    const collections = this.#mirror.feeds.filter(({ source }) => source.name === undefined);
+    const collections = this.#cache.informers.filter(({ source }) => source.name === undefined);
     const lost = collections.filter(({ state }) => state === 'lost');
     if (lost.length === 0) return;
-    await Promise.all(lost.map((feed) => feed.catchUp(round.remainingMs())));
-    round.failures.push(...lost.flatMap(({ blindness }) => blindness ?? []));
-    await counterparts.readNamedBy(this.#mirror.objects.filter(isWorkload));
+    await Promise.all(lost.map((informer) => informer.catchUp(round.remainingMs())));
+    round.failures.push(...lost.flatMap(({ staleness }) => staleness ?? []));
+    await counterparts.readNamedBy(this.#cache.objects.filter(isWorkload));
   }
 
   async #readVersion(round: Round): Promise<void> {
@@ -153,19 +167,15 @@ export class LiveCluster implements ClusterReader {
     const version = this.#fixedVersion ?? valueOf(round, await readVersion(this.#gets, round.remainingMs()));
     if (version === undefined || number < this.#versionReads.applied) return;
     this.#versionReads.applied = number;
-    this.#mirror.setVersion(version);
+    this.#cache.setVersion(version);
   }
 
-  async #refresh(feed: Feed, { remainingMs, failures }: Round): Promise<void> {
-    const { name, isRequired } = feed.source;
-    if (feed.state !== 'polled') {
-      if (failures.length === 0) await feed.catchUp(remainingMs());
-    } else if (!this.#mirror.isWatching && name === undefined) await feed.list(remainingMs);
-    else {
-      // The reflector asks again for what the role has refused.
-      const names = feed.names.filter((each) => isRequired || feed.held(each)?.failure?.status !== 403);
-      await Promise.all(names.map((each) => feed.get(each, remainingMs())));
-    }
+  async #refresh(informer: Informer, { remainingMs, failures }: Round): Promise<void> {
+    const { name } = informer.source;
+    if (this.#cache.isWatching) {
+      if (failures.length === 0) await informer.catchUp(remainingMs());
+    } else if (name === undefined) await informer.list(remainingMs);
+    else await informer.get(name, remainingMs());
   }
 
   /** An audit always asks. A write reuses its answer. */
@@ -186,13 +196,13 @@ export class LiveCluster implements ClusterReader {
     namespaces: readonly string[],
     written: readonly Workload[],
   ): Promise<KubeObject[]> {
-    const owners = (written.length > 0 ? written : this.#mirror.objects.filter(isWorkload)).filter(
+    const owners = (written.length > 0 ? written : this.#cache.objects.filter(isWorkload)).filter(
       ({ kind, namespace }) => kind === 'Deployment' && namespaces.includes(namespace),
     );
     const lists = await Promise.all(
       owners.map(({ kind, namespace, name, pod }) => {
         const labelSelector =
-          this.#mirror.find(sourceKey({ kind, namespace }))?.held(name)?.selector ??
+          this.#cache.find(sourceKey({ kind, namespace }))?.held(name)?.selector ??
           [...pod.labels].map((pair) => pair.join('=')).join(',');
         return readList(this.#gets, { kind: 'ReplicaSet', namespace, labelSelector }, round.remainingMs);
       }),

@@ -1,5 +1,6 @@
 import type { ClusterView } from '../kube/change.js';
 import type { Workload } from '../kube/kinds/index.js';
+import type { ObjectId } from '../kube/types.js';
 import type { User } from '../kube/user.js';
 
 export interface FreshRead {
@@ -12,6 +13,10 @@ export interface FreshRead {
   readonly replicaSetsIn?: readonly string[];
   /** The version as it was last polled will do, and so will kubeadm's settings as they are watched. */
   readonly trustsVersion?: boolean;
+  /** A written object of the cluster around CoreDNS. CoreDNS's own objects then do as they are watched. */
+  readonly around?: ObjectId;
+  /** Namespaces whose network policies a command needs, even if its user may not read those of all. */
+  readonly policiesIn?: readonly string[];
 }
 
 export interface Reading {

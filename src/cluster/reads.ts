@@ -7,8 +7,10 @@ import type { ObjectId } from '../kube/types.js';
 import { describeValue } from '../text/schema-wording.js';
 import type { KubeApi } from './api.js';
 
-// Only one page is in memory at a time, and a Deployment can be over a megabyte.
-const PAGE_SIZE = 10;
+// A page that is small enough is collected as young garbage, and never makes the heap grow.
+const PAGE_BYTES = 128 * 1024;
+// One object can be over a megabyte, so pages start small and at most double.
+const FIRST_PAGE_ITEMS = 4;
 
 export interface FailedRead {
   readonly ok: false;
@@ -24,18 +26,26 @@ export type Requester = Pick<KubeApi, 'request'>;
 /** A collection, or the part of it that its selectors match. */
 export interface ListSelector {
   readonly kind: KindName;
+  /** Empty for the whole cluster. */
   readonly namespace: string;
+  /** In place of the one in the kind's row. */
+  readonly apiVersion?: string | undefined;
   readonly name?: string | undefined;
   readonly labelSelector?: string;
+  /** About how large a page may be. */
+  readonly pageBytes?: number;
 }
 
 export interface ReadableId extends ObjectId {
   readonly kind: KindName;
 }
 
-export function collectionPath(kind: KindName, namespace: string): string {
-  const { group, resource } = KINDS[kind];
-  const prefix = `/${group === '' ? 'api' : 'apis'}/${apiVersionOf(kind)}`;
+export const apiPath = (apiVersion: string): string =>
+  `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+
+export function collectionPath(kind: KindName, namespace: string, apiVersion = apiVersionOf(kind)): string {
+  const { resource } = KINDS[kind];
+  const prefix = apiPath(apiVersion);
   return `${prefix}${namespace === '' ? '' : `/namespaces/${encodeURIComponent(namespace)}`}/${resource}`;
 }
 
@@ -58,15 +68,18 @@ export async function readVersion(api: Requester, deadlineMs: number): Promise<R
 }
 
 export function selectionPath(selection: ListSelector, query: Readonly<Record<string, string>>): string {
-  const { kind, namespace, name, labelSelector } = selection;
+  const { kind, namespace, apiVersion, name, labelSelector } = selection;
   const search = new URLSearchParams(query);
   // With this selector, a role that is limited by `resourceNames` allows list and watch.
   if (name !== undefined) search.set('fieldSelector', `metadata.name=${name}`);
   if (labelSelector) search.set('labelSelector', labelSelector);
-  return `${collectionPath(kind, namespace)}?${search.toString()}`;
+  return `${collectionPath(kind, namespace, apiVersion)}?${search.toString()}`;
 }
 
-export function metadataText(raw: unknown, field: 'name' | 'resourceVersion' | 'continue'): string {
+export function metadataText(
+  raw: unknown,
+  field: 'name' | 'namespace' | 'resourceVersion' | 'continue',
+): string {
   const value = valueAt(raw, ['metadata', field]);
   return typeof value === 'string' ? value : '';
 }
@@ -92,7 +105,7 @@ export async function readPages(
   remainingMs: () => number,
   onItem: (raw: unknown) => void,
 ): Promise<Read<string>> {
-  let query: Record<string, string> = { limit: String(PAGE_SIZE) };
+  let query: Record<string, string> = { limit: String(FIRST_PAGE_ITEMS) };
   for (;;) {
     const path = selectionPath(selection, query);
     const page = await api.request({ method: 'GET', path, deadlineMs: remainingMs() });
@@ -100,9 +113,14 @@ export async function readPages(
     // Go writes an empty list as null.
     const items = valueAt(page.body, ['items']);
     if (items !== null && !Array.isArray(items))
-      return { ok: false, reason: `the list of ${selection.kind}s in ${selection.namespace} has no items` };
+      return { ok: false, reason: `GET ${path} answered without items` };
     for (const item of items ?? []) onItem(item);
-    query = { ...query, continue: metadataText(page.body, 'continue') };
+    const count = Number(query.limit);
+    const growth = Math.min(2, (selection.pageBytes ?? PAGE_BYTES) / (page.size ?? 1));
+    query = {
+      limit: String(Math.max(1, Math.floor(count * growth))),
+      continue: metadataText(page.body, 'continue'),
+    };
     if (query.continue === '') return { ok: true, value: metadataText(page.body, 'resourceVersion') };
   }
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { valueAt } from '../kube/fields.js';
 import { printable } from '../text/printable.js';
 import type { KubeApi } from './api.js';
-import { type FailedRead, metadataText, type Read, type ListSelector, selectionPath } from './reads.js';
+import { type FailedRead, metadataText, type Read } from './reads.js';
 
 export const WATCH_TIMING = {
   /** The server is asked to end each watch after this long, so one that lasts longer is dead. */
@@ -20,12 +20,25 @@ export const WATCH_TIMING = {
 
 export type WatchTiming = typeof WATCH_TIMING;
 
+export interface Watching {
+  readonly api: KubeApi;
+  readonly timing: WatchTiming;
+}
+
+export const PAGE_DEADLINE_MS = 10_000;
+
 const EXPIRED = 410;
 const MAX_MESSAGE_LENGTH = 300;
 
 /** Not allowed or not served, which trying again soon would not change. */
 export const isRefusal = ({ status }: FailedRead): boolean =>
   status === 403 || status === 404 || status === 405;
+
+export interface WatchTarget {
+  /** For messages, such as `Service/kube-system/*`. */
+  readonly label: string;
+  path(query: Readonly<Record<string, string>>): string;
+}
 
 /** What a reflector keeps current. */
 export interface Reflection {
@@ -38,7 +51,7 @@ export interface Reflection {
 
 export class Reflector {
   readonly #api: KubeApi;
-  readonly #selection: ListSelector;
+  readonly #target: WatchTarget;
   readonly #reflection: Reflection;
   readonly #timing: WatchTiming;
   /** Ends the watch or the pause that is under way. */
@@ -49,9 +62,9 @@ export class Reflector {
   #resourceVersion = '';
   #overdue: NodeJS.Timeout | undefined;
 
-  constructor(api: KubeApi, selection: ListSelector, reflection: Reflection, timing: WatchTiming) {
+  constructor(api: KubeApi, target: WatchTarget, reflection: Reflection, timing: WatchTiming) {
     this.#api = api;
-    this.#selection = selection;
+    this.#target = target;
     this.#reflection = reflection;
     this.#timing = timing;
   }
@@ -92,7 +105,7 @@ export class Reflector {
     if (failure === undefined || this.#isStopped) return;
     const { firstPauseMs, longestPauseMs, refusedPauseMs } = this.#timing;
     const ownMs = Math.min(firstPauseMs * 2 ** this.#failures++, longestPauseMs) * (1 - Math.random() / 2);
-    const askedMs = isRefusal(failure) ? refusedPauseMs : Math.min(failure.retryAfterMs ?? 0, refusedPauseMs);
+    const askedMs = Math.min(failure.retryAfterMs ?? (isRefusal(failure) ? Infinity : 0), refusedPauseMs);
     this.#step = new AbortController();
     this.#pause = askedMs === 0 ? 'own' : 'asked';
     await sleep(Math.max(ownMs, askedMs), undefined, { signal: this.#step.signal }).catch(() => undefined);
@@ -112,7 +125,7 @@ export class Reflector {
     const { watchMs, graceMs, shortestMs } = this.#timing;
     const watch = (this.#step = new AbortController());
     const began = performance.now();
-    const path = selectionPath(this.#selection, {
+    const path = this.#target.path({
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.#resourceVersion,
@@ -159,7 +172,6 @@ export class Reflector {
   }
 
   #failure(what: string): FailedRead {
-    const { kind, namespace, name = '*' } = this.#selection;
-    return { ok: false, reason: `the watch of ${kind} ${namespace}/${name} ${what}` };
+    return { ok: false, reason: `the watch of ${this.#target.label} ${what}` };
   }
 }

@@ -36,7 +36,7 @@ export async function readAnswer(response: IncomingMessage): Promise<HttpAnswer>
   };
 }
 
-function parseLine(line: string): unknown {
+export function parseLine(line: string): unknown {
   try {
     return JSON.parse(line);
   } catch {
@@ -44,10 +44,7 @@ function parseLine(line: string): unknown {
   }
 }
 
-export async function readJsonLines(
-  response: IncomingMessage,
-  onLine: (value: unknown) => void,
-): Promise<void> {
+export async function readLines(response: IncomingMessage, onLine: (line: string) => void): Promise<void> {
   let parts: Buffer[] = [];
   let size = 0;
   const append = (part: Buffer) => {
@@ -59,7 +56,7 @@ export async function readJsonLines(
     const line = Buffer.concat(parts).toString();
     parts = [];
     size = 0;
-    if (line.trim() !== '') onLine(parseLine(line));
+    if (line.trim() !== '') onLine(line);
   };
   for await (const chunk of response as AsyncIterable<Buffer>) {
     let start = 0;

@@ -21,7 +21,7 @@ export function parseJson(text: string): unknown {
 }
 
 const RESOURCE_PATH = /^\/(?:api|apis\/([^/]+))\/[^/]+\/(?:namespaces\/([^/]+)\/)?([^/?]+)(\/[^/?]+)?/;
-const WRITE_VERBS = { POST: 'create', PUT: 'update', PATCH: 'patch' } as const;
+const WRITE_VERBS = { POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' } as const;
 
 /** In RBAC's words, such as `list deployments.apps in kube-system`. */
 function permissionFor({ method, path }: ApiRequest): string {
@@ -49,7 +49,7 @@ export function resultOf(
   if (status >= 200 && status < 300) {
     return body === undefined
       ? failure(status, `${answered}, but not with JSON`)
-      : { ok: true, body, warnings };
+      : { ok: true, body, warnings, size: text.length };
   }
   const message = valueAt(body, ['message']);
   const cause = typeof message === 'string' ? message : (STATUS_CODES[status] ?? '');

@@ -3,16 +3,15 @@ import type { ClusterView } from '../kube/change.js';
 import { valueAt } from '../kube/fields.js';
 import type { KubeObject } from '../kube/kinds/index.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
-import { ObjectStore } from '../kube/store.js';
+import type { ObjectStore } from '../kube/store.js';
 import { objectKey } from '../kube/types.js';
-
-// A forced replace recreates the object within seconds; a person repairing by hand takes minutes.
-export const REMEMBER_DELETED_MS = 10 * 60_000;
+import type { SurroundingsSnapshot } from './surroundings.js';
 
 export interface Contents {
   readonly kubernetes: KubernetesVersion;
   readonly objects: readonly KubeObject[];
   readonly unread: ReadonlyMap<string, string>;
+  readonly surroundings: SurroundingsSnapshot;
 }
 
 /** Without what every update of the status changes. What rules read of the status is decoded, and stays. */
@@ -21,46 +20,35 @@ function substanceOf({ metadata, ...fields }: KubeObject) {
   return { ...fields, metadata: { ...metadata, resourceVersion: undefined, managedFields } };
 }
 
-function holdsSame(store: ObjectStore | undefined, objects: readonly KubeObject[]): boolean {
+function holdsSame(store: ObjectStore, objects: readonly KubeObject[]): boolean {
   const isHeld = (object: KubeObject) => {
-    const held = store?.find(object);
+    const held = store.find(object);
     return (
       held === object || (held !== undefined && isDeepStrictEqual(substanceOf(held), substanceOf(object)))
     );
   };
-  return store?.all().length === objects.length && objects.every(isHeld);
+  return store.dnsObjects().length === new Set(objects.map(objectKey)).size && objects.every(isHeld);
 }
 
 /** Makes views, and keeps the last one for as long as no rule could tell a new one from it. */
 export class Snapshot {
-  readonly #now: () => number;
-  readonly #deleted = new Map<string, { readonly object: KubeObject; readonly at: number }>();
   #view: ClusterView | undefined;
+  #surroundings: SurroundingsSnapshot | undefined;
 
-  constructor(now: () => number) {
-    this.#now = now;
-  }
-
-  noteDeleted(object: KubeObject): void {
-    this.#deleted.set(objectKey(object), { object, at: this.#now() });
-  }
-
-  viewOf({ kubernetes, objects, unread }: Contents): ClusterView {
-    for (const object of objects) this.#deleted.delete(objectKey(object));
-    for (const [key, { at }] of this.#deleted)
-      if (this.#now() - at > REMEMBER_DELETED_MS) this.#deleted.delete(key);
-    const deleted = [...this.#deleted.values()].map(({ object }) => object);
+  viewOf({ kubernetes, objects, surroundings, ...contents }: Contents): ClusterView {
+    const unread = new Map([...contents.unread, ...surroundings.unread]);
     const last = this.#view;
     const isSame =
       last?.kubernetes === kubernetes &&
+      this.#surroundings === surroundings &&
       holdsSame(last.objects, objects) &&
-      holdsSame(last.deleted, deleted) &&
       isDeepStrictEqual(last.unread, unread);
     if (isSame) return last;
+    this.#surroundings = surroundings;
     return (this.#view = {
       kubernetes,
-      objects: new ObjectStore(objects),
-      deleted: new ObjectStore(deleted),
+      objects: surroundings.objects.with(objects),
+      listed: surroundings.listed,
       unread,
     });
   }

@@ -1,8 +1,14 @@
-// What the guard reads of a cluster.
+// Which of CoreDNS's own objects the guard reads.
 import { POD_LABEL_KEY } from '../catalog/distributions.js';
 import { DNS_PORT } from '../dns/answer.js';
 import { valueAt } from '../kube/fields.js';
-import { isWorkload, type KubeObject, type Workload, WORKLOAD_KINDS } from '../kube/kinds/index.js';
+import {
+  isSurroundingKind,
+  isWorkload,
+  type KubeObject,
+  type Workload,
+  WORKLOAD_KINDS,
+} from '../kube/kinds/index.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { objectKey } from '../kube/types.js';
@@ -22,11 +28,11 @@ import { metadataText, type ReadableId, type ListSelector } from './reads.js';
 export const MAX_MOUNTED = 16;
 
 /** One object, or without a name a whole collection. */
-export interface FeedSource extends ListSelector {
-  /** Otherwise a role may refuse it: those made for earlier releases must keep working. */
-  readonly isRequired: boolean;
+export interface WatchSource extends ListSelector {
   /** What to get one by one where there is no watch. */
   readonly names: readonly string[];
+  /** Those of the names without which nothing can be judged. A role may refuse the rest. */
+  readonly required: readonly string[];
   /** A cheap test that passes at least what `keeps` does. */
   readonly mayKeep?: (raw: unknown) => boolean;
   readonly keeps?: (object: KubeObject) => boolean;
@@ -35,7 +41,11 @@ export interface FeedSource extends ListSelector {
 export const sourceKey = ({ kind, namespace, name = '*' }: ListSelector): string =>
   objectKey({ kind, namespace, name });
 
-const named = (id: ReadableId, isRequired: boolean): FeedSource => ({ ...id, isRequired, names: [id.name] });
+const named = (id: ReadableId, isRequired: boolean): WatchSource => ({
+  ...id,
+  names: [id.name],
+  required: isRequired ? [id.name] : [],
+});
 
 const DNS_HINT = new RegExp(`dns|cache|\\b${DNS_PORT}\\b`, 'i');
 
@@ -48,13 +58,13 @@ function hintsAtDns(raw: unknown, scope: Scope): boolean {
 }
 
 /** No selector can express the pods' label, so all are read and most are dropped at once. */
-function workloadsIn(namespace: string, scope: Scope): FeedSource[] {
+function workloadsIn(namespace: string, scope: Scope): WatchSource[] {
   const names = scope.targets.filter((target) => target.namespace === namespace).map(({ name }) => name);
   return WORKLOAD_KINDS.map((kind) => ({
     kind,
     namespace,
     names,
-    isRequired: kind === 'Deployment',
+    required: kind === 'Deployment' ? names : [],
     mayKeep: (raw) => names.includes(metadataText(raw, 'name')) || hintsAtDns(raw, scope),
     keeps: (object) =>
       isWorkload(object) && (scope.roleOf(object) !== undefined || mayServeDns(object, scope)),
@@ -62,8 +72,8 @@ function workloadsIn(namespace: string, scope: Scope): FeedSource[] {
 }
 
 /** What is read whatever the cluster holds. */
-export function fixedSources(scope: Scope, { minor }: KubernetesVersion): FeedSource[] {
-  const inNamespace = (namespace: string): FeedSource[] => [
+export function fixedSources(scope: Scope, { minor }: KubernetesVersion): WatchSource[] {
+  const inNamespace = (namespace: string): WatchSource[] => [
     ...workloadsIn(namespace, scope),
     ...scope
       .configMapsIn(namespace)
@@ -72,7 +82,9 @@ export function fixedSources(scope: Scope, { minor }: KubernetesVersion): FeedSo
     ...scope
       .servicesIn(namespace)
       .map((name) => named({ kind: 'Service', namespace, name }, name === scope.distribution.service)),
-    { kind: 'NetworkPolicy', namespace, isRequired: false, names: [] },
+    ...(isSurroundingKind('NetworkPolicy')
+      ? []
+      : [{ kind: 'NetworkPolicy', namespace, names: [], required: [] } as const]),
   ];
   return [
     ...scope.namespaces.flatMap(inNamespace),
@@ -86,13 +98,13 @@ function namedBy(workload: Workload, scope: Scope): ReadableId[] {
   const role = scope.roleOf(workload);
   if (!readsCorefile(role)) return [];
   const mounted = mountedConfigMaps(pod).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const);
-  const cache = role === 'node-local' ? nodeCacheContainer(pod) : undefined;
-  if (cache === undefined) return mounted;
-  return [...mounted, { kind: 'Service', namespace, name: nodeCacheFlagsOf(cache).upstreamService }];
+  const nodeLocal = role === 'node-local' ? nodeCacheContainer(pod) : undefined;
+  if (nodeLocal === undefined) return mounted;
+  return [...mounted, { kind: 'Service', namespace, name: nodeCacheFlagsOf(nodeLocal).upstreamService }];
 }
 
-/** What these workloads mount, and the Service that a cache on the node forwards to. */
-export function sourcesNamedBy(workloads: readonly Workload[], scope: Scope): FeedSource[] {
+/** What these workloads mount, and the Service that NodeLocal DNSCache forwards to. */
+export function sourcesNamedBy(workloads: readonly Workload[], scope: Scope): WatchSource[] {
   const sources = workloads.flatMap((workload) => namedBy(workload, scope)).map((id) => named(id, false));
   return [...new Map(sources.map((source) => [sourceKey(source), source])).values()];
 }

@@ -18,6 +18,7 @@ export async function withinTime<Value>(
   const limited: KubeApi = {
     request: (request) => (isOver ? tooLate : api.request(request)),
     stream: (request, onLine) => (isOver ? tooLate : api.stream(request, onLine)),
+    transport: () => api.transport(),
     close: () => api.close(),
   };
   try {

@@ -13,7 +13,7 @@ import type { ClusterView } from '../kube/change.js';
 import { type Engine, runJob } from '../policy/engine.js';
 import type { Settings } from '../settings/schema.js';
 
-// Of the version, which cannot be watched, and of objects that the role allows no watch of.
+// Of the version, which cannot be watched.
 const POLL_INTERVAL_MS = 5000;
 const TICK_MS = 1000;
 const POLL_DEADLINE_MS = 5000;
@@ -72,13 +72,6 @@ export function liveWatch(
   };
   const stops: (() => void)[] = [];
   let isStopped = false;
-  let hasNotedUnwatched = false;
-
-  function noteUnwatched(reason: string): void {
-    if (!hasNotedUnwatched)
-      log.warn(`some objects cannot be watched, and are polled instead. Grant list and watch: ${reason}`);
-    hasNotedUnwatched = true;
-  }
 
   async function poll(): Promise<void> {
     const { view, failure } = await cluster.poll(POLL_DEADLINE_MS);
@@ -107,7 +100,7 @@ export function liveWatch(
     audit: () => auditor.report,
     ageSeconds: () => cluster.ageSeconds,
     async start() {
-      cluster.watch(noteUnwatched);
+      cluster.watch();
       for (const task of tasks) {
         await task();
         if (!isStopped) stops.push(systemClock.repeat(TICK_MS, task));

@@ -6,12 +6,14 @@ export const SURROUNDINGS_GROUPS = ['permissions', 'placement', 'networkPolicies
 export type SurroundingsGroup = (typeof SURROUNDINGS_GROUPS)[number];
 
 /** How the guard follows a kind that is part of the cluster around CoreDNS. */
-export interface Surroundings {
+export interface Surroundings<Fields = never> {
   readonly group: SurroundingsGroup;
   /** Otherwise a namespaced kind counts only in the namespaces of the DNS pods. */
   readonly inEveryNamespace?: true;
   /** Its writes never reach the webhook. `check` judges them, and the audit sees their effect. */
   readonly skipsAdmission?: true;
+  /** An object that fails this cannot matter to DNS pods in these namespaces, and is not kept in memory. */
+  readonly keeps?: (object: Fields, dnsNamespaces: readonly string[], namespace: string) => boolean;
 }
 
 /** What the guard knows about one kind of Kubernetes object. */
@@ -31,7 +33,7 @@ export interface Kind<Fields extends { readonly metadata: Metadata }> {
   /** The namespace of such an object is ''. */
   readonly isClusterScoped?: true;
   /** With this, the kind is watched, read by the command line, and put in the chart's role and webhooks. */
-  readonly surroundings?: Surroundings;
+  readonly surroundings?: Surroundings<NoInfer<Fields>>;
   /**
    * The paths of the fields that rules read. An update that leaves them alone, such as a restart, is judged
    * without reading the cluster. Where they are not listed, every update counts.

@@ -123,6 +123,7 @@ describeHelm('the rendered chart', () => {
       'dns: create events *',
       'dns: get,list,watch deployments,daemonsets,replicasets *',
       'dns: get,list,watch pods *',
+      'dns: get pods/log *',
       'dns: get,list,watch endpointslices *',
       'dns: get,list,watch networkpolicies *',
       'dns: get,list,watch services,endpoints kube-dns,rke2-coredns-rke2-coredns,edge,kube-dns-upstream',

@@ -24,7 +24,7 @@ const failing = (response) => response.writeHead(500).end();
 const describeCluster = await describeWith(...controlPlanePrograms());
 
 describeCluster('watches', () => {
-  const { plane } = useControlPlane({ users: { lister: [], getter: [] } });
+  const { plane } = useControlPlane({ users: { getter: [] } });
   const apply = (input) => plane().mustKubectl(['apply', '-f', '-'], { input });
   const setCorefile = (Corefile) => plane().mergePatch(CONFIG_MAP_PATH, { data: { Corefile } });
 
@@ -33,21 +33,25 @@ describeCluster('watches', () => {
     return startFaultProxy(plane(), { token: plane().tokenOf(user) });
   }
 
-  async function watching(user = 'admin', timing = {}) {
-    const proxy = await proxyFor(user);
+  async function watching(timing = {}) {
+    const proxy = await proxyFor('admin');
     const { api } = connect({ kubeconfig: proxy.kubeconfig });
     const live = new LiveCluster({ api, settings: settingsOf() });
-    const unwatched = [];
-    live.watch((reason) => unwatched.push(reason), { ...WATCH_TIMING, ...timing });
+    live.watch({ ...WATCH_TIMING, ...timing });
     onTestFinished(() => {
       live.stop();
       api.close();
     });
     await expect.poll(async () => (await live.poll(5000)).failure, PATIENCE).toBeUndefined();
-    const lists = proxy.requests.filter((line) => line.includes('limit=')).length;
-    if (user === 'admin') await expect.poll(() => proxy.openWatches(), PATIENCE).toBe(lists);
+    // Each first page is followed by a watch, unless its kind is not served.
+    const lists = proxy.requests.filter((line) =>
+      /^GET \/api(s\/(apps|[a-z.]+(?<!policy\.networking)\.k8s\.io))?\/v1\/.*limit=4(?!.*continue)/.test(
+        line,
+      ),
+    );
+    await expect.poll(() => proxy.openWatches(), PATIENCE).toBe(lists.length);
     proxy.requests.length = 0;
-    return { proxy, live, unwatched };
+    return { proxy, live };
   }
 
   it('sees changes with no call but for the version', async () => {
@@ -78,7 +82,7 @@ describeCluster('watches', () => {
       .poll(() => live.snapshot().objects.get('ConfigMap', 'kube-system', 'own'), PATIENCE)
       .toBeDefined();
     await plane().mustRequest(`${DEPLOYMENTS}/second`, { method: 'DELETE' });
-    await expect.poll(() => live.snapshot().objects.all().length, PATIENCE).toBe(2);
+    await expect.poll(() => live.snapshot().objects.dnsObjects().length, PATIENCE).toBe(2);
   });
 
   it('reads three objects for an image change, and the ReplicaSets by selector', async () => {
@@ -89,7 +93,7 @@ describeCluster('watches', () => {
     expect(proxy.requests.map((line) => line.split('/').at(-1)).sort()).toEqual([
       'coredns',
       'kubeadm-config',
-      'replicasets?limit=10&labelSelector=k8s-app%3Dkube-dns',
+      'replicasets?limit=4&labelSelector=k8s-app%3Dkube-dns',
       'version',
     ]);
   });
@@ -103,7 +107,7 @@ describeCluster('watches', () => {
   });
 
   it('gives fresh counterparts while the watches are silent, and then replaces those', async () => {
-    const { proxy, live } = await watching('admin', { graceMs: 100 });
+    const { proxy, live } = await watching({ graceMs: 100 });
     proxy.muteWatches();
     await setCorefile('unseen');
     await plane().mergePatch(DEPLOYMENT_PATH, { spec: { replicas: 7 } });
@@ -128,13 +132,11 @@ describeCluster('watches', () => {
     expect(replicasIn(live.snapshot())).toBe(8);
   });
 
-  it.each([
-    ['lister', 'list'],
-    ['getter', 'get'],
-  ])('polls by name for a %s, who may only %s Deployments', async (name, verb) => {
+  it('reads by name for a command whose user may only get, but does not call that watching', async () => {
+    const name = 'getter';
     await apply(
       grant(name, { kind: 'User', name }, [
-        { apiGroups: ['apps'], resources: ['deployments'], verbs: [verb] },
+        { apiGroups: ['apps'], resources: ['deployments'], verbs: ['get'] },
         { apiGroups: [''], resources: ['services'], resourceNames: ['kube-dns'], verbs: ['get'] },
         {
           apiGroups: [''],
@@ -144,13 +146,19 @@ describeCluster('watches', () => {
         },
       ]),
     );
-    const { live, unwatched } = await watching(name);
+    const { api } = connect({ kubeconfig: (await proxyFor(name)).kubeconfig });
+    const [once, watched] = [1, 2].map(() => new LiveCluster({ api, settings: settingsOf() }));
+    onTestFinished(() => {
+      watched.stop();
+      api.close();
+    });
     await setCorefile(name);
-    await plane().mergePatch(DEPLOYMENT_PATH, { spec: { replicas: 9 } });
-    const { view, failure } = await live.poll(5000);
-    expect([corefileIn(view), replicasIn(view), failure]).toEqual([name, 9, undefined]);
-    expect((await live.readFresh(FRESH)).failure).toBeUndefined();
-    expect(unwatched).not.toEqual([]);
+    const { view, failure } = await once.poll(5000);
+    expect([corefileIn(view), failure]).toEqual([name, undefined]);
+    watched.watch();
+    await expect
+      .poll(async () => (await watched.poll(5000)).failure, PATIENCE)
+      .toContain('permission to list');
   });
 
   it('is not ready until it has read the Deployments', async () => {

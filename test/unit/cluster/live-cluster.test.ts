@@ -1,7 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { corednsConfigMap } from '../../../scripts/lab/objects.js';
 import { LiveCluster } from '../../../src/cluster/live-cluster.js';
-import { REMEMBER_DELETED_MS } from '../../../src/cluster/snapshot.js';
 import { decoded, deployment, named, settingsOf } from '../../support/engine.js';
 import { fakeApi } from '../../support/fake-api.js';
 
@@ -124,15 +123,6 @@ describe('LiveCluster', () => {
     release(at('2', corednsConfigMap('two')));
     await slow;
     expect(corefile()).toBe('three');
-  });
-
-  it('remembers a deleted object for ten minutes', async () => {
-    const { api, clock, poll } = cluster();
-    await poll();
-    api.routes[DEPLOYMENTS] = { items: [] };
-    expect((await poll()).view.deleted.all()).toHaveLength(1);
-    clock.now = REMEMBER_DELETED_MS + 1;
-    expect((await poll()).view.deleted.all()).toEqual([]);
   });
 
   it('reads the targets by name where it may not list', async () => {

@@ -24,8 +24,8 @@ function reflect(scripts, timing = {}) {
     apply: (_, isDeleted) => log.push(isDeleted ? 'deleted' : 'changed'),
     loseWatch: ({ reason }) => log.push(reason.replace('the watch of Service a/b ', '')),
   };
-  const selection = { kind: 'Service', namespace: 'a', name: 'b' };
-  const reflector = new Reflector(api, selection, reflection, {
+  const target = { label: 'Service a/b', path: (query) => `?${new URLSearchParams(query)}` };
+  const reflector = new Reflector(api, target, reflection, {
     ...WATCH_TIMING,
     firstPauseMs: 1,
     ...timing,

@@ -2,7 +2,6 @@
 import { EventEmitter, once } from 'node:events';
 import { isRecord, valueAt } from '../kube/fields.js';
 import type { KubeObject } from '../kube/kinds/index.js';
-import type { KubeApi } from './api.js';
 import {
   decodeRead,
   type FailedRead,
@@ -11,26 +10,18 @@ import {
   readPages,
   readRaw,
   type Requester,
+  selectionPath,
 } from './reads.js';
-import { isRefusal, Reflector, type WatchTiming } from './reflector.js';
-import { type FeedSource, sourceKey } from './sources.js';
-
-const PAGE_DEADLINE_MS = 10_000;
+import { isRefusal, PAGE_DEADLINE_MS, Reflector, type Watching, type WatchTarget } from './reflector.js';
+import { type WatchSource, sourceKey } from './sources.js';
 
 /** What a read says about one name. It has neither field if no such object matters. */
-export interface Sighted {
+export interface CacheEntry {
   readonly object?: KubeObject;
   /** The `matchLabels` of a workload, as a label selector. */
   readonly selector?: string;
   /** Beside an object, it says that the object may be out of date. */
   readonly failure?: FailedRead;
-}
-
-export interface FeedListener {
-  changed(): void;
-  deleted(object: KubeObject): void;
-  /** The role allows no watch. */
-  unwatched(reason: string): void;
 }
 
 function selectorOf(raw: unknown): string {
@@ -40,30 +31,29 @@ function selectorOf(raw: unknown): string {
     .join(',');
 }
 
-export class Feed {
-  readonly source: FeedSource;
+export class Informer {
+  readonly source: WatchSource;
   readonly #api: Requester;
-  readonly #listener: FeedListener;
+  readonly #onChange: () => void;
   readonly #lists = new EventEmitter().setMaxListeners(0);
-  readonly #held = new Map<string, Sighted>();
+  readonly #held = new Map<string, CacheEntry>();
   /** Reads overlap, and one that began earlier must not undo a later one. */
   readonly #heldSince = new Map<string, number>();
   #ticks = 0;
   #isListed = false;
-  #isListedByName = false;
   /** Why the last list or watch failed. */
   #failure: FailedRead | undefined;
   #reflector: Reflector | undefined;
 
-  constructor(api: Requester, source: FeedSource, listener: FeedListener) {
+  constructor(api: Requester, source: WatchSource, onChange: () => void) {
     this.#api = api;
     this.source = source;
-    this.#listener = listener;
+    this.#onChange = onChange;
   }
 
-  /** `polled` is for a feed that may not watch, or was never told to. */
-  get state(): 'watching' | 'polled' | 'lost' {
-    if (this.#reflector === undefined || (this.#failure && isRefusal(this.#failure))) return 'polled';
+  /** `unwatched` is for an informer that may not watch, or was never told to. */
+  get state(): 'watching' | 'unwatched' | 'lost' {
+    if (this.#reflector === undefined || (this.#failure && isRefusal(this.#failure))) return 'unwatched';
     return this.#isListed && this.#failure === undefined ? 'watching' : 'lost';
   }
 
@@ -76,7 +66,7 @@ export class Feed {
     return [...new Set([...this.source.names, ...this.objects.map(({ name }) => name)])];
   }
 
-  held(name: string): Sighted | undefined {
+  held(name: string): CacheEntry | undefined {
     return this.#held.get(name);
   }
 
@@ -89,38 +79,45 @@ export class Feed {
     const reason = this.#failure?.reason ?? this.#notYet;
     const unasked = this.source.names.filter((name) => !this.#held.has(name));
     const all = [...failed, ...unasked.map((name) => [name, reason] as const)];
-    return all.length === 0 && this.source.name === undefined ? [['*', reason]] : all;
+    const hidesOthers = this.source.name === undefined && this.#failure?.status !== 404;
+    return all.length === 0 && hidesOthers ? [['*', reason]] : all;
   }
 
   /** Why objects may have come or changed unseen. */
-  get blindness(): string | undefined {
-    if (this.#failure) return isRefusal(this.#failure) ? undefined : this.#failure.reason;
-    return this.state === 'lost' ? this.#notYet : undefined;
+  get staleness(): string | undefined {
+    if (this.#failure === undefined) return this.state === 'lost' ? this.#notYet : undefined;
+    const needsWatch = this.#reflector !== undefined && this.source.required.length > 0;
+    return needsWatch || !isRefusal(this.#failure) ? this.#failure.reason : undefined;
   }
 
   get #notYet(): string {
     return `${sourceKey(this.source)} has not been read yet`;
   }
 
-  /** The reason, unless the source can be done without and the role refuses it. */
-  faultIn(sighted: Sighted | undefined): string | undefined {
-    const failure = sighted?.failure;
-    return failure && (this.source.isRequired || failure.status !== 403) ? failure.reason : undefined;
+  /** Why the object could not be read, unless it can be done without and the role refuses it. */
+  faultIn(name: string, entry = this.#held.get(name)): string | undefined {
+    const failure = entry?.failure;
+    return failure && (failure.status !== 403 || this.source.required.includes(name))
+      ? failure.reason
+      : undefined;
   }
 
-  watch(api: KubeApi, timing: WatchTiming): void {
+  watch({ api, timing }: Watching): void {
     const reflection = {
       list: () => this.list(() => PAGE_DEADLINE_MS),
       apply: (raw: unknown, isDeleted: boolean) => {
         const name = metadataText(raw, 'name');
-        this.#hold(name, isDeleted ? {} : this.#sight(name, raw), ++this.#ticks);
+        this.#hold(name, isDeleted ? {} : this.#entryOf(name, raw), ++this.#ticks);
       },
       loseWatch: (failure: FailedRead) => {
         this.#failure = failure;
-        if (isRefusal(failure)) this.#listener.unwatched(failure.reason);
       },
     };
-    this.#reflector = new Reflector(api, this.source, reflection, timing);
+    const target: WatchTarget = {
+      label: sourceKey(this.source),
+      path: (query) => selectionPath(this.source, query),
+    };
+    this.#reflector = new Reflector(api, target, reflection, timing);
     void this.#reflector.run();
   }
 
@@ -128,7 +125,7 @@ export class Feed {
     this.#reflector?.stop();
   }
 
-  /** Waits for the list that ends a loss of sight, unless the server has asked to be left alone. */
+  /** Waits for the list that replaces a lost watch, unless the server has asked to be left alone. */
   async catchUp(deadlineMs: number): Promise<void> {
     if (this.state !== 'lost' || this.#reflector?.hurry() !== true) return;
     const signal = AbortSignal.timeout(Math.ceil(deadlineMs));
@@ -136,17 +133,20 @@ export class Feed {
   }
 
   async list(remainingMs: () => number): Promise<Read<string>> {
-    const found = new Map<string, Sighted>();
+    const found = new Map<string, CacheEntry>();
     const list = await readPages(this.#api, this.source, remainingMs, (raw) => {
       const name = metadataText(raw, 'name');
-      const sighted = this.#sight(name, raw);
-      if (sighted.object ?? sighted.failure) found.set(name, sighted);
+      const entry = this.#entryOf(name, raw);
+      if (entry.object ?? entry.failure) found.set(name, entry);
     });
-    const { isRequired, name } = this.source;
-    if (list.ok || (list.status === 404 && !isRequired && name === undefined)) this.#replace(found);
-    else if (isRefusal(list)) await this.#getInsteadOfList(list, remainingMs);
+    if (list.ok) this.#replace(found);
+    else if (isRefusal(list)) {
+      // A user may hold only `get`, on a few names.
+      this.#isListed = false;
+      await Promise.all(this.names.map((name) => this.get(name, remainingMs())));
+    }
     this.#failure = list.ok ? undefined : list;
-    this.#listener.changed();
+    this.#onChange();
     this.#lists.emit('end');
     return list;
   }
@@ -155,42 +155,22 @@ export class Feed {
    * The object as it is now. While there is a watch, only that changes what is held: its events could not be
    * put in order with the answer.
    */
-  async get(name: string, deadlineMs: number): Promise<Sighted> {
+  async get(name: string, deadlineMs: number): Promise<CacheEntry> {
     const began = ++this.#ticks;
-    const read = await this.#readRaw(name, deadlineMs);
+    const read = await readRaw(this.#api, { ...this.source, name }, deadlineMs);
     const held = this.#held.get(name);
-    const sighted = read.ok ? this.#sight(name, read.value) : this.#afterFailure(read, held);
-    if ((this.#heldSince.get(name) ?? 0) > began) return sighted;
-    if (this.state !== 'watching') this.#hold(name, sighted, began);
-    else if (sighted.failure === undefined && sighted.object !== held?.object) this.#reflector?.expectEvent();
-    return sighted;
+    const entry = read.ok ? this.#entryOf(name, read.value) : this.#afterFailure(name, read);
+    if ((this.#heldSince.get(name) ?? 0) > began) return entry;
+    if (this.state !== 'watching') this.#hold(name, entry, began);
+    else if (entry.failure === undefined && entry.object !== held?.object) this.#reflector?.expectEvent();
+    return entry;
   }
 
-  /** The role of the first chart allows a list of Deployments, but no get. */
-  async #readRaw(name: string, deadlineMs: number): Promise<Read<unknown>> {
-    const end = performance.now() + deadlineMs;
-    if (!this.#isListedByName) {
-      const read = await readRaw(this.#api, { ...this.source, name }, deadlineMs);
-      if (read.ok || read.status !== 403 || !this.#isListed) return read;
-    }
-    const items: unknown[] = [];
-    const remainingMs = () => Math.max(1, end - performance.now());
-    const list = await readPages(this.#api, { ...this.source, name }, remainingMs, (raw) => items.push(raw));
-    this.#isListedByName = list.ok;
-    return list.ok ? { ok: true, value: items[0] } : list;
+  #afterFailure(name: string, failure: FailedRead): CacheEntry {
+    return this.faultIn(name, { failure }) === undefined ? { failure } : { ...this.#held.get(name), failure };
   }
 
-  #afterFailure(failure: FailedRead, held: Sighted | undefined): Sighted {
-    return this.faultIn({ failure }) === undefined ? { failure } : { ...held, failure };
-  }
-
-  async #getInsteadOfList(refusal: FailedRead, remainingMs: () => number): Promise<void> {
-    this.#isListed = false;
-    const sightings = await Promise.all(this.names.map((name) => this.get(name, remainingMs())));
-    if (sightings.some(({ failure }) => failure === undefined)) this.#listener.unwatched(refusal.reason);
-  }
-
-  #sight(name: string, raw: unknown): Sighted {
+  #entryOf(name: string, raw: unknown): CacheEntry {
     const { mayKeep, keeps } = this.source;
     if (raw === undefined || mayKeep?.(raw) === false) return {};
     const { object, selector = '' } = this.#held.get(name) ?? {};
@@ -201,22 +181,21 @@ export class Feed {
     return keeps?.(read.value) === false ? {} : { object: read.value, selector: selectorOf(raw) };
   }
 
-  #replace(found: ReadonlyMap<string, Sighted>): void {
+  #replace(found: ReadonlyMap<string, CacheEntry>): void {
     const tick = ++this.#ticks;
     for (const name of new Set([...this.source.names, ...this.#held.keys(), ...found.keys()]))
       this.#hold(name, found.get(name) ?? {}, tick);
     this.#isListed = true;
   }
 
-  #hold(name: string, sighted: Sighted, tick: number): void {
+  #hold(name: string, entry: CacheEntry, tick: number): void {
     const before = this.#held.get(name);
-    const isAbsent = sighted.object === undefined && sighted.failure === undefined;
+    const isAbsent = entry.object === undefined && entry.failure === undefined;
     const isUnrelated = isAbsent && !this.source.names.includes(name);
     if (isUnrelated && before === undefined) return;
     if (isUnrelated) this.#held.delete(name);
-    else this.#held.set(name, sighted);
+    else this.#held.set(name, entry);
     this.#heldSince.set(name, tick);
-    if (isAbsent && before?.object) this.#listener.deleted(before.object);
-    this.#listener.changed();
+    this.#onChange();
   }
 }

@@ -1,56 +1,42 @@
-// Keeps one feed for each source that the settings, the version and the workloads call for.
+// Keeps one informer for each source that the settings, the version and the workloads call for.
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterView } from '../kube/change.js';
 import { isWorkload, type KubeObject } from '../kube/kinds/index.js';
+import type { SurroundingsGroup } from '../kube/kinds/kind.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import { type Scope, scopeFor } from '../model/scope.js';
 import type { Settings } from '../settings/schema.js';
-import type { KubeApi } from './api.js';
-import { Feed, type FeedListener } from './feed.js';
+import { Informer } from './informer.js';
 import type { Requester } from './reads.js';
-import type { WatchTiming } from './reflector.js';
+import type { Watching } from './reflector.js';
 import { Snapshot } from './snapshot.js';
-import { fixedSources, MAX_MOUNTED, type FeedSource, sourceKey, sourcesNamedBy } from './sources.js';
+import { fixedSources, MAX_MOUNTED, type WatchSource, sourceKey, sourcesNamedBy } from './sources.js';
+import { SurroundingsCache } from './surroundings.js';
 
 export const TOO_MANY_MOUNTED = `only ${MAX_MOUNTED} mounted ConfigMaps are read.`;
 
-export interface Watching {
-  readonly api: KubeApi;
-  readonly timing: WatchTiming;
-  readonly onUnwatched: (reason: string) => void;
-}
-
-export class Mirror {
+export class ClusterCache {
+  readonly surroundings: SurroundingsCache;
   readonly #api: Requester;
   readonly #settings: Settings;
-  readonly #snapshot: Snapshot;
-  readonly #feeds = new Map<string, Feed>();
+  readonly #snapshot = new Snapshot();
+  readonly #informers = new Map<string, Informer>();
   #cluster: { readonly kubernetes: KubernetesVersion; readonly scope: Scope } | undefined;
-  #skipped: readonly FeedSource[] = [];
+  #skipped: readonly WatchSource[] = [];
   #watching: Watching | undefined;
   #view: ClusterView | undefined;
 
-  readonly #listener: FeedListener = {
-    changed: () => {
-      this.update();
-    },
-    deleted: (object) => {
-      this.#snapshot.noteDeleted(object);
-    },
-    unwatched: (reason) => this.#watching?.onUnwatched(reason),
-  };
-
-  constructor(api: Requester, settings: Settings, now: () => number) {
+  constructor(api: Requester, settings: Settings, groups: readonly SurroundingsGroup[]) {
+    this.surroundings = new SurroundingsCache(api, groups, () => (this.#view = undefined));
     this.#api = api;
     this.#settings = settings;
-    this.#snapshot = new Snapshot(now);
   }
 
   /** Undefined until the version is known. */
   get view(): ClusterView | undefined {
     if (this.#view !== undefined || this.#cluster === undefined) return this.#view;
-    const unread = this.feeds.flatMap((feed) =>
-      feed.unread.map(([name, reason]) => [sourceKey({ ...feed.source, name }), reason] as const),
+    const unread = this.informers.flatMap((informer) =>
+      informer.unread.map(([name, reason]) => [sourceKey({ ...informer.source, name }), reason] as const),
     );
     const skipped = this.#skipped.map((source) => [sourceKey(source), TOO_MANY_MOUNTED] as const);
     const { kubernetes } = this.#cluster;
@@ -58,35 +44,34 @@ export class Mirror {
       kubernetes,
       objects: this.objects,
       unread: new Map([...unread, ...skipped]),
+      surroundings: this.surroundings.snapshot,
     }));
   }
 
-  /** Unlike those of the view, they always carry their latest resourceVersion. */
+  /** CoreDNS's own. Unlike those of the view, they always carry their latest resourceVersion. */
   get objects(): KubeObject[] {
-    return this.feeds.flatMap(({ objects }) => objects);
+    return this.informers.flatMap(({ objects }) => objects);
   }
 
   get scope(): Scope | undefined {
     return this.#cluster?.scope;
   }
 
-  get feeds(): Feed[] {
-    return [...this.#feeds.values()];
+  get informers(): Informer[] {
+    return [...this.#informers.values()];
   }
 
   get isWatching(): boolean {
     return this.#watching !== undefined;
   }
 
-  find(key: string): Feed | undefined {
-    return this.#feeds.get(key);
+  find(key: string): Informer | undefined {
+    return this.#informers.get(key);
   }
 
-  /** A source that is not mirrored gets a feed that nothing keeps. */
-  feedFor(source: FeedSource): Feed {
-    const ignore = () => undefined;
-    const nobody = { changed: ignore, deleted: ignore, unwatched: ignore };
-    return this.find(sourceKey(source)) ?? new Feed(this.#api, source, nobody);
+  /** A source that is not cached gets an informer that nothing keeps. */
+  informerFor(source: WatchSource): Informer {
+    return this.find(sourceKey(source)) ?? new Informer(this.#api, source, () => undefined);
   }
 
   /** Call it before the version is set. */
@@ -96,14 +81,16 @@ export class Mirror {
 
   stop(): void {
     this.#watching = undefined;
-    for (const feed of this.feeds) feed.stop();
+    for (const informer of this.informers) informer.stop();
+    this.surroundings.stop();
   }
 
   setVersion(kubernetes: KubernetesVersion): void {
     if (isDeepStrictEqual(kubernetes, this.#cluster?.kubernetes)) return;
     const scope = scopeFor(this.#settings, kubernetes);
-    // Another distribution keeps other workloads, which the feeds have dropped.
+    // Another distribution keeps other workloads, which the informers have dropped.
     if (!isDeepStrictEqual(scope.distribution, this.scope?.distribution)) this.#keepOnly(new Map());
+    if (this.#cluster === undefined) this.surroundings.start(scope.namespaces, this.#watching);
     this.#cluster = { kubernetes, scope };
     this.update();
   }
@@ -118,18 +105,18 @@ export class Mirror {
     this.#skipped = named.filter((source) => !wanted.has(sourceKey(source)));
     this.#keepOnly(wanted);
     for (const [key, source] of wanted) {
-      if (this.#feeds.has(key)) continue;
-      const feed = new Feed(this.#api, source, this.#listener);
-      this.#feeds.set(key, feed);
-      if (this.#watching) feed.watch(this.#watching.api, this.#watching.timing);
+      if (this.#informers.has(key)) continue;
+      const informer = new Informer(this.#api, source, () => this.update());
+      this.#informers.set(key, informer);
+      if (this.#watching) informer.watch(this.#watching);
     }
   }
 
-  #keepOnly(wanted: ReadonlyMap<string, FeedSource>): void {
-    for (const [key, feed] of this.#feeds) {
+  #keepOnly(wanted: ReadonlyMap<string, WatchSource>): void {
+    for (const [key, informer] of this.#informers) {
       if (wanted.has(key)) continue;
-      feed.stop();
-      this.#feeds.delete(key);
+      informer.stop();
+      this.#informers.delete(key);
     }
   }
 }
