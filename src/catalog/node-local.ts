@@ -4,7 +4,7 @@ import type { CorednsRelease } from './coredns-releases.js';
 /** Of both the DaemonSet and its ConfigMap: in Kubernetes' own add-on, and in Kubespray. */
 export const NODE_LOCAL_NAMES = ['node-local-dns', 'nodelocaldns'];
 
-/** The second Service of CoreDNS, for a cache that takes the first one's address (cluster/addons/dns/nodelocaldns). */
+/** The second Service of CoreDNS, for a NodeLocal that takes the first one's address (cluster/addons/dns/nodelocaldns). */
 export const NODE_LOCAL_UPSTREAM_SERVICE = 'kube-dns-upstream';
 
 /** The last part of its image's path, in the builds of Kubernetes and of vendors. */
@@ -54,11 +54,40 @@ export const NODE_CACHE_PLUGINS: ReadonlyMap<string, string> = new Map(
 /** From this release on it writes the file that `-conf` names from a template (cmd/node-cache/app/configmap.go). */
 export const TEMPLATE_SINCE = '1.15.6';
 
-/** The defaults of `-basecorefile`, `-kubednscm` and `-upstreamsvc` (cmd/node-cache/main.go). */
+/** No release up to 1.26.8 has `-prometheus-listen-address`, or fills its placeholder. The main branch does. */
+export const PROMETHEUS_ENDPOINT_SINCE = '1.26.9';
+
+/** From this release on, the addresses of `-localip` must be of one family. */
+export const ONE_FAMILY_SINCE = '1.17.0';
+
+/** Before this release, a logging library may register flags of its own. */
+export const NO_LIBRARY_FLAGS_SINCE = '1.24.0';
+
+/** From `TEMPLATE_SINCE` on, beside those of the embedded CoreDNS. Source: cmd/node-cache/main.go at every tag. */
+export const NODE_CACHE_FLAGS = [
+  { name: 'localip', takesValue: true },
+  { name: 'upstreamsvc', takesValue: true },
+  { name: 'basecorefile', takesValue: true },
+  { name: 'corefile', takesValue: true },
+  { name: 'kubednscm', takesValue: true },
+  { name: 'interfacename', takesValue: true },
+  { name: 'syncinterval', takesValue: true },
+  { name: 'metrics-listen-address', takesValue: true },
+  { name: 'prometheus-listen-address', takesValue: true, since: PROMETHEUS_ENDPOINT_SINCE },
+  { name: 'health-port', takesValue: true, since: '1.15.10' },
+  { name: 'setupiptables', takesValue: false },
+  { name: 'skipteardown', takesValue: false, since: '1.15.10' },
+  { name: 'setupebtables', takesValue: false, since: '1.15.14', removedIn: '1.19.0' },
+  { name: 'setupinterface', takesValue: false, since: '1.15.16' },
+  { name: 'reloadwithsignal', takesValue: false, since: '1.26.5' },
+];
+
+/** The defaults of the flags that decide its Corefile (cmd/node-cache/main.go). */
 export const NODE_CACHE_DEFAULTS = {
   basecorefile: '/etc/coredns/Corefile.base',
   kubednscm: '/etc/kube-dns',
   upstreamsvc: 'kube-dns',
+  prometheusListenAddress: ':9253',
 };
 
 /** The address that Kubernetes' manual suggests. It stands in where an installer has yet to choose one. */

@@ -18,9 +18,6 @@ export const isNodeCache = (image: ImageReference): boolean => NODE_CACHE_IMAGE.
 export const isNamedLikeCoredns = (image: ImageReference): boolean =>
   /coredns(?!-guard)/.test(lastSegment(image)) && !isLookAlike(image);
 
-/** An image whose files and environment are known, because the CoreDNS project built it. */
-export const isStockImage = (image: ImageReference): boolean => PUBLIC_REPOSITORIES.has(image.name);
-
 export interface Unpublished {
   readonly reason: string;
   readonly instead: string;

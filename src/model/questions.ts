@@ -5,11 +5,11 @@ import { AddressSet } from '../dns/address-set.js';
 import { answer, DNS_PORT, questionFor } from '../dns/answer.js';
 import { isReverseZone } from '../dns/names.js';
 import type { Alias, Answer, Question, Surroundings } from '../dns/types.js';
-import { type IpAddress, isSameIP, parseIP } from '../go/net.js';
+import { type IpAddress, parseIP } from '../go/net.js';
 import type { Service } from '../kube/kinds/index.js';
 import { hasSidecar, sidecarDeclares } from '../kube/pod-template.js';
 import { printable } from '../text/printable.js';
-import type { ServicePort } from './path/dns-service.js';
+import { dnsServiceIn, type ServicePort } from './path/dns-service.js';
 import { networkOf } from './network.js';
 import { resolversOf } from './resolv-conf.js';
 import type { DnsServer } from './server.js';
@@ -17,9 +17,6 @@ import type { World } from './world.js';
 
 export const addressesOf = ({ clusterIPs }: Service): IpAddress[] =>
   clusterIPs.map(parseIP).filter((ip) => ip !== undefined);
-
-export const hasAddressIn = (service: Service, texts: readonly string[]): boolean =>
-  texts.map(parseIP).some((wanted) => wanted && addressesOf(service).some((ip) => isSameIP(ip, wanted)));
 
 /** The domains that a configuration's `kubernetes` plugins serve. */
 export const clusterDomainsOf = ({ blocks }: ServerConfig): string[] => [
@@ -33,9 +30,10 @@ export const hasKnownPort = ({ word, scheme }: ServerKey, { process }: DnsServer
   /:\d+$/.test(word.text) || (word.unknown !== true && (process.isPortKnown || scheme !== 'dns'));
 
 /** The Service port by which pods' questions come in. */
-export function entranceOf({ services }: DnsServer, { scope }: World): ServicePort | undefined {
+export function entranceOf({ services, workload }: DnsServer, world: World): ServicePort | undefined {
+  const asked = dnsServiceIn(workload.namespace, world);
   const rank = ({ service, protocol }: ServicePort) =>
-    Number(service.name === scope.distribution.service) * 2 + Number(protocol === 'UDP');
+    Number(service === asked) * 2 + Number(protocol === 'UDP');
   return services
     .filter(({ port, target }) => port === DNS_PORT && target !== undefined)
     .sort((one, other) => rank(other) - rank(one))[0];
@@ -55,8 +53,13 @@ export function likelyPort({ blocks }: ServerConfig): number {
 const UNNAMED_ADDRESS: IpAddress = [240, 0, 0, 53];
 
 /** What NodeLocal DNSCache binds stays on the node, even the DNS Service's address. */
-function cacheAliases({ blocks }: ServerConfig): Alias[] {
-  const own = { port: DNS_PORT, targetPort: DNS_PORT, isOwn: true, label: 'an address of this cache itself' };
+function nodeLocalAliases({ blocks }: ServerConfig): Alias[] {
+  const own = {
+    port: DNS_PORT,
+    targetPort: DNS_PORT,
+    isOwn: true,
+    label: 'an address of NodeLocal DNSCache itself',
+  };
   return configsOf(blocks, 'bind').flatMap(({ addresses }) => addresses.map((ip) => ({ ...own, ip })));
 }
 
@@ -69,7 +72,7 @@ export function surroundingsOf(server: DnsServer, world: World): Surroundings {
       ? []
       : addressesOf(service).map((ip) => ({ ip, port, targetPort: target, label }));
   });
-  if (server.flavour === 'node-local') aliases.push(...cacheAliases(server.corefile));
+  if (server.flavour === 'node-local') aliases.push(...nodeLocalAliases(server.corefile));
   const found = resolversOf(server, world);
   if (found.includes('own-service')) {
     const targetPort = entranceOf(server, world)?.target ?? likelyPort(server.corefile);
@@ -89,7 +92,11 @@ function clientsOf(entrance: ServicePort | undefined, world: World): AddressSet 
 }
 
 /** Where the Service's port is a sidecar's, such as dnsdist's, the sidecar hands questions on to CoreDNS's own. */
-function portAsked({ workload, container, corefile }: DnsServer, target: number, usual: number): number {
+export function portAsked(
+  { workload, container, corefile }: DnsServer,
+  target: number,
+  usual = likelyPort(corefile),
+): number {
   const isServed = corefile.blocks.some(({ keys }) => keys.some(({ port }) => port === target));
   if (isServed || !hasSidecar(workload.pod)) return target;
   return sidecarDeclares(workload.pod, container, target) ? likelyPort(corefile) : usual;

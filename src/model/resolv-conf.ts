@@ -4,6 +4,7 @@ import { DNS_PORT } from '../dns/answer.js';
 import { type IpAddress, parseIP } from '../go/net.js';
 import type { PodTemplate } from '../kube/pod-template.js';
 import { networkOf } from './network.js';
+import { dnsServiceIn } from './path/dns-service.js';
 import type { DnsPod } from './server.js';
 import type { World } from './world.js';
 
@@ -18,21 +19,20 @@ export const asksClusterDns = ({ dnsPolicy, hostNetwork }: PodTemplate): boolean
   dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork);
 
 function isBehindClusterDns({ workload, services }: DnsPod, world: World): boolean {
-  const { objects, scope } = world;
   const { clusterDns } = networkOf(world);
   const own = services.filter(({ port }) => port === DNS_PORT).map(({ service }) => service);
   const addresses = own.flatMap(({ clusterIPs }) => clusterIPs);
   if (clusterDns.length > 0 && addresses.length > 0) return addresses.some((ip) => clusterDns.includes(ip));
-  const service = objects.get('Service', workload.namespace, scope.distribution.service);
+  const service = dnsServiceIn(workload.namespace, world);
   return service
     ? own.includes(service)
-    : workload.pod.labels.get(POD_LABEL_KEY) === scope.distribution.podLabel;
+    : workload.pod.labels.get(POD_LABEL_KEY) === world.scope.distribution.podLabel;
 }
 
-/** Where the kubelets' settings are unseen, a cache that takes the Service's address shows that pods ask there. */
+/** Where the kubelets' settings are unseen, a NodeLocal that takes the Service's address shows that pods ask there. */
 function givenToPods({ workload }: DnsPod, world: World): IpAddress[] {
   const { clusterDns } = networkOf(world);
-  const service = world.objects.get('Service', workload.namespace, world.scope.distribution.service);
+  const service = dnsServiceIn(workload.namespace, world);
   const texts = clusterDns.length > 0 ? clusterDns : (service?.clusterIPs.slice(0, 1) ?? []);
   return texts.map(parseIP).filter((ip) => ip !== undefined);
 }

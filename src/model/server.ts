@@ -1,9 +1,8 @@
 // A CoreDNS as the rules see it: its workload, its container's files and flags, and its Corefile.
-import { isStockImage } from '../image/publication.js';
 import type { Workload } from '../kube/kinds/index.js';
 import { type Container, mountedConfigMaps, POD_SPEC_PATH } from '../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../kube/types.js';
-import { loadCorefile, type LoadedCorefile, type Pod } from './corefile.js';
+import { cannotStart, corefilePath, loadCorefile, type LoadedCorefile, type Pod } from './corefile.js';
 import { type ServicePort, servicePorts, servicesSelecting } from './path/dns-service.js';
 import type { ImageUse } from './image-use.js';
 import { type ConfigMapLookup, MountedFiles, resolveMounts } from './mounts.js';
@@ -11,6 +10,7 @@ import { policiesSelecting } from './path/network-policies.js';
 import { processOf } from './process.js';
 import { runningCoredns } from './running.js';
 import { corednsContainer } from './scope.js';
+import { isPublicImage, looksLikeStock } from './stock-image.js';
 import { imagesOf, workloadName } from './workload.js';
 import type { World } from './world.js';
 
@@ -34,6 +34,8 @@ export interface DnsPod extends Pod {
   readonly isAssumed: boolean;
   /** Only imported files are in sight, so the Corefile that imports them is made up too. */
   readonly isStandIn: boolean;
+  /** The image is upstream's build or a copy of it. */
+  readonly isStock: boolean;
   readonly container: Container;
   /** A JSON pointer to the container. */
   readonly path: string;
@@ -82,6 +84,23 @@ export function objectsReadBy(workload: Workload, world: World): ObjectId[] {
   ];
 }
 
+function podOf(workload: Workload, container: Container, isStock: boolean, world: World): Pod {
+  const mounts = resolveMounts(workload.pod, container, configMapLookup(world, workload.namespace));
+  return { files: new MountedFiles(mounts, isStock), process: processOf(container, isStock) };
+}
+
+/** A Corefile that upstream's image could not start shows that the mirror holds a build of the user's own. */
+function ranWhatStockCannot({ kind, namespace, name }: Workload, { before }: World): boolean {
+  const old = before?.objects.get(kind, namespace, name);
+  const container = old && corednsContainer(old.pod);
+  if (before === undefined || old === undefined || container === undefined) return false;
+  const version = imagesOf(old, 'coredns', before.settings).find(({ role }) => role === 'coredns')?.version;
+  const pod = podOf(old, container, true, before);
+  const corefile = loadCorefile(pod, version, []);
+  // A Corefile outside every mount is the image's own.
+  return corefile ? cannotStart(corefile) : pod.files.mountAt(corefilePath(pod) ?? '/') === undefined;
+}
+
 /** Undefined for a workload without containers. `releaseFor` gets the version that the image names. */
 export function dnsPodOf(
   workload: Workload,
@@ -94,9 +113,9 @@ export function dnsPodOf(
   if (container === undefined || image === undefined) return undefined;
 
   const { extraPlugins } = settings.corefile;
-  const isStock = image.reference !== undefined && isStockImage(image.reference) && extraPlugins.length === 0;
-  const mounts = resolveMounts(workload.pod, container, configMapLookup(world, workload.namespace));
-  const pod = { files: new MountedFiles(mounts, isStock), process: processOf(container, isStock) };
+  const isStock =
+    looksLikeStock(image, world) && (isPublicImage(image) || !ranWhatStockCannot(workload, world));
+  const pod = podOf(workload, container, isStock, world);
   const release = corednsVersion === undefined ? releaseFor(image.version) : requestedRelease(corednsVersion);
   let corefile: LoadedCorefile | undefined;
   return {
@@ -105,11 +124,12 @@ export function dnsPodOf(
     flavour: 'coredns',
     isAssumed: false,
     isStandIn: false,
+    isStock,
     container,
     path: `${POD_SPEC_PATH}/containers/${workload.pod.containers.indexOf(container)}`,
     image,
     release,
-    services: servicePorts(servicesSelecting(workload, world), container),
+    services: servicePorts(servicesSelecting(workload, world), workload.pod),
     // The server's own thread looks at pods too, and leaves a large Corefile to another.
     get corefile() {
       return (corefile ??= loadCorefile(pod, release.version, extraPlugins));

@@ -6,7 +6,7 @@ import type { ConfigMap } from '../kube/kinds/index.js';
 import { POD_SPEC_PATH } from '../kube/pod-template.js';
 import { assumedPod } from './assumed.js';
 import { COREFILE_KEY, loadCorefile, type LoadedCorefile } from './corefile.js';
-import { servicePorts } from './path/dns-service.js';
+import { dnsServiceIn, servicePorts } from './path/dns-service.js';
 import { imageUse } from './image-use.js';
 import { customConfigMapOf } from './scope.js';
 import { type DnsPod, type JudgedRelease, requestedRelease } from './server.js';
@@ -65,22 +65,23 @@ function defaultRelease(corefile: LoadedCorefile | undefined, world: World): Jud
 }
 
 export function unmountedPod(configMap: ConfigMap, world: World): DnsPod {
-  const { resolution, corednsVersion, settings, objects, scope } = world;
+  const { resolution, corednsVersion, settings } = world;
   const pod = conventionalPod(configMap, world);
   const corefile = loadCorefile(pod, corednsVersion ?? resolution.version, settings.corefile.extraPlugins);
-  const service = objects.get('Service', configMap.namespace, scope.distribution.service);
+  const service = dnsServiceIn(configMap.namespace, world);
   const path = `${POD_SPEC_PATH}/containers/0`;
   const place = { object: pod.workload, path: `${path}/image` };
   return {
     ...pod,
     flavour: 'coredns',
     isAssumed: true,
+    isStock: false,
     isStandIn: corefile?.source.text === IMPORTS_OF_CUSTOM,
     path,
     image: imageUse(undefined, settings, { role: 'running', place, holder: pod.workload.name }),
     release:
       corednsVersion === undefined ? defaultRelease(corefile, world) : requestedRelease(corednsVersion),
-    services: servicePorts(service ? [service] : [], pod.container),
+    services: servicePorts(service ? [service] : [], pod.workload.pod),
     corefile,
   };
 }

@@ -1,7 +1,7 @@
 import { withFinalDot } from '../../corefile/zones.js';
 import { fateOf } from '../../dns/answer.js';
 import type { Answer, Outcome } from '../../dns/types.js';
-import type { PathQuery, QuestionPath } from '../../model/path/hops.js';
+import type { PathQuery, QuestionPath } from './hops.js';
 import type { ExplainReport, Explanation } from './run.js';
 
 /** The different ways that an `unknown` can end. Empty if nothing at all is known. */

@@ -1,7 +1,7 @@
 // The question, from the command's arguments.
 import { reverseName } from '../../dns/names.js';
 import { type IpAddress, parseIP } from '../../go/net.js';
-import type { PathQuery } from '../../model/path/hops.js';
+import type { PathQuery } from './hops.js';
 import { InputError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';

@@ -6,8 +6,7 @@ import type { ObjectStore } from '../../kube/store.js';
 import { STANDARD_INPUT } from '../../manifests/read-text.js';
 import type { Input } from '../../manifests/read.js';
 import { readApplied } from '../../manifests/repository.js';
-import { podsInSight } from '../../model/path/servers.js';
-import { type PathQuery, pathsOf, type QuestionPath } from '../../model/path/hops.js';
+import { type PathQuery, pathsOf, type QuestionPath } from './hops.js';
 import { type Scope, scopeFor } from '../../model/scope.js';
 import { dnsServers, isServer } from '../../model/server.js';
 import { worldOf } from '../../model/world.js';
@@ -19,8 +18,10 @@ import { kubeadmConfigIn } from '../../versions/kubeadm-config.js';
 import { corefileCandidate } from '../check/candidate.js';
 import { clusterFor, type ClusterOptions, possibleScopes } from '../check/cluster.js';
 import { clusterView, viewOfFile } from '../cluster-view.js';
-import { corednsVersionFlag, kubernetesVersionFlag, loadSettings, offlineView } from '../environment.js';
+import { corednsVersionFlag, kubernetesVersionFlag, offlineView } from '../environment.js';
 import { givenObjects, passedOver, withGivenTargets } from '../given-objects.js';
+import { settingsFor } from '../policy.js';
+import { podsInSight } from './service-hop.js';
 import { queriesOf, type QuestionOptions } from './question.js';
 
 export interface ExplainInputOptions extends ClusterOptions, QuestionOptions {
@@ -89,7 +90,7 @@ export async function explainNames(
   if ([...files, live, policy].filter((path) => path === STANDARD_INPUT).length > 1)
     throw new InputError('only one of -f, --live and --policy can be -. Give files to the others.');
   const corednsVersion = corednsVersionFlag(options.corednsVersion);
-  const given = loadSettings(options);
+  const given = await settingsFor(options, readsCluster(options));
   const input = await readApplied(files, given);
   const [likely] = possibleScopes(given);
   const cluster = await clusterUnder(input, options, likely ? policyFor(input, given, likely) : given);
@@ -98,15 +99,19 @@ export async function explainNames(
 
   const known = isOffline(options) ? kubeadmConfigIn(objects)?.kubernetes : cluster.kubernetes;
   const view = { ...cluster, kubernetes: known ?? cluster.kubernetes };
-  const world = { ...worldOf(settings, view, objects), corednsVersion };
-  const sight = { isKubernetesAssumed: known === undefined, isWholeCluster: readsCluster(options) };
-  const pods = podsInSight(world, sight);
+  const world = {
+    ...worldOf(settings, view, objects),
+    corednsVersion,
+    isKubernetesAssumed: known === undefined,
+    isWholeCluster: readsCluster(options),
+  };
+  const pods = podsInSight(world);
   const [domain] = clusterDomains(world, [...dnsServers(worldOf(settings, view)), ...pods.filter(isServer)]);
   const isUnused = files.length > 0 && objects === cluster.objects;
   return {
     explanations: queries
       .map((query) => ({ ...query, domain }))
-      .map((query) => ({ query, paths: pathsOf(query, pods, world, sight) })),
+      .map((query) => ({ query, paths: pathsOf(query, world) })),
     notices: [
       ...passedOver(input),
       ...(isUnused ? ['-f gives no CoreDNS object, so it changes nothing.'] : []),

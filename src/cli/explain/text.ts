@@ -3,7 +3,7 @@ import { covers, withFinalDot } from '../../corefile/zones.js';
 import { shown } from '../../dns/names.js';
 import type { Outcome } from '../../dns/types.js';
 import { formatIP } from '../../go/net.js';
-import type { PathQuery, PathStep, QuestionPath } from '../../model/path/hops.js';
+import type { PathQuery, PathStep, QuestionPath } from './hops.js';
 import { fateText } from '../../policy/answers/diagnosis.js';
 import { printable } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';

@@ -44,6 +44,7 @@ export const serviceKind = defineKind({
       selector: spec.selector,
       ports,
       isExternalName: spec.type === 'ExternalName',
+      isExposed: spec.type === 'LoadBalancer' || spec.type === 'NodePort',
       staysOnNode: spec.internalTrafficPolicy === 'Local',
     };
   },

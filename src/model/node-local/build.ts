@@ -13,6 +13,8 @@ import { parseVersionTag } from '../../image/tag.js';
 import type { ImageUse } from '../image-use.js';
 
 export interface NodeCacheBuild {
+  /** Of node-cache. Undefined where the image names none that is known. */
+  readonly version?: string;
   readonly coredns: string | undefined;
   /** Completes "the image is": such as `node-cache 1.25.0, which embeds CoreDNS 1.11.3`. */
   readonly description: string;
@@ -44,7 +46,7 @@ function buildOf(version: string, isExact: boolean, mayHaveMore: boolean): NodeC
 export const UNSEEN_BUILD = buildOf(NEWEST_NODE_CACHE, false, false);
 
 export function nodeCacheBuildOf({ reference, version }: ImageUse): NodeCacheBuild {
-  // Some clusters run a whole CoreDNS on each node under the cache's name.
+  // Some clusters run a whole CoreDNS on each node under NodeLocal's name.
   if (reference && isNamedLikeCoredns(reference) && !isNodeCache(reference)) {
     const description = `CoreDNS ${version ?? 'of an unknown version'}`;
     return { coredns: version, description, isExact: true, readsTemplate: false };
@@ -53,5 +55,5 @@ export function nodeCacheBuildOf({ reference, version }: ImageUse): NodeCacheBui
     version !== undefined && embeddedIn(version) !== undefined && !gt(version, NEWEST_NODE_CACHE);
   if (!reference || !isNodeCache(reference) || !isListed) return buildOf(NEWEST_NODE_CACHE, false, true);
   // A vendor's rebuild may embed a later CoreDNS, to be rid of a CVE.
-  return buildOf(version, (parseVersionTag(reference.tag)?.suffix ?? '') === '', false);
+  return { ...buildOf(version, (parseVersionTag(reference.tag)?.suffix ?? '') === '', false), version };
 }

@@ -11,6 +11,7 @@ export interface NodeCacheFlags {
   /** The file with kube-dns's stub domains, which node-cache appends to the Corefile as server blocks. */
   readonly stubDomains: string;
   readonly upstreamService: string;
+  readonly prometheusAddress: string;
   /** `-setupinterface`, which is on unless it is switched off. */
   readonly makesInterface: boolean;
 }
@@ -32,6 +33,7 @@ export function nodeCacheFlagsOf({ command, args }: Container): NodeCacheFlags {
     template: posix.resolve('/', flag('basecorefile') ?? NODE_CACHE_DEFAULTS.basecorefile),
     stubDomains: posix.resolve('/', flag('kubednscm') ?? NODE_CACHE_DEFAULTS.kubednscm, 'stubDomains'),
     upstreamService: flag('upstreamsvc') ?? NODE_CACHE_DEFAULTS.upstreamsvc,
+    prometheusAddress: flag('prometheus-listen-address') ?? NODE_CACHE_DEFAULTS.prometheusListenAddress,
     makesInterface: !/^(?:0|f|false)$/i.test(flag('setupinterface') ?? ''),
   };
 }
@@ -42,6 +44,7 @@ export const upstreamVariable = ({ upstreamService }: NodeCacheFlags): string =>
 
 interface PlaceholderValues {
   readonly readsTemplate: boolean;
+  readonly fillsPrometheus: boolean;
   readonly upstream: IpAddress | undefined;
   readonly domain: () => string;
 }
@@ -57,6 +60,9 @@ export function fillPlaceholders(text: string, flags: NodeCacheFlags, values: Pl
       flags.addresses?.map(formatIP).join(' ') ?? USUAL_NODE_LOCAL_ADDRESS,
     )
     .replaceAll('__PILLAR__DNS__SERVER__', '')
+    .replaceAll('__PROMETHEUS__ENDPOINT__', (name) =>
+      values.fillsPrometheus ? flags.prometheusAddress : name,
+    )
     .replaceAll('__PILLAR__UPSTREAM__SERVERS__', '/etc/resolv.conf')
     .replaceAll('__PILLAR__CLUSTER__DNS__', () =>
       values.upstream ? formatIP(values.upstream) : upstreamVariable(flags),

@@ -1,4 +1,6 @@
 // NodeLocal DNSCache as the rules see it: a pod whose Corefile is found and filled as node-cache does.
+import gte from 'semver/functions/gte.js';
+import { PROMETHEUS_ENDPOINT_SINCE } from '../../catalog/node-local.js';
 import { analyseCorefile } from '../../corefile/analyse.js';
 import type { CorefileAnalysis, Directive, Problem } from '../../corefile/types.js';
 import type { Word } from '../../corefile/words.js';
@@ -23,10 +25,11 @@ import { processOf } from '../process.js';
 import { addressesOf, clusterDomainsOf } from '../questions.js';
 import { nodeCacheContainer } from '../scope.js';
 import { configMapLookup, type DnsPod, dnsServers, type JudgedRelease } from '../server.js';
+import { looksLikeStock } from '../stock-image.js';
 import { imagesOf, workloadName } from '../workload.js';
 import type { World } from '../world.js';
 
-/** The cache has no `kubernetes` plugin to name the cluster domain, so the cluster or its CoreDNS must. */
+/** NodeLocal has no `kubernetes` plugin to name the cluster domain, so the cluster or its CoreDNS must. */
 export const knownDomain = (world: World): string | undefined =>
   networkOf(world).domain ?? dnsServers(world).flatMap(({ corefile }) => clusterDomainsOf(corefile))[0];
 
@@ -62,6 +65,8 @@ function loadNodeLocalCorefile(
   const service = world.objects.get('Service', source.configMap.namespace, flags.upstreamService);
   const text = fillPlaceholders(source.text, flags, {
     readsTemplate: path === flags.template,
+    fillsPrometheus:
+      !build.isExact || gte(build.version ?? PROMETHEUS_ENDPOINT_SINCE, PROMETHEUS_ENDPOINT_SINCE),
     upstream: service && flags.addresses && addressesOf(service)[0],
     domain: () => knownDomain(world) ?? USUAL_DOMAIN,
   });
@@ -83,7 +88,7 @@ function withTemplate(pod: Pod, { template }: NodeCacheFlags, { readsTemplate }:
     : pod;
 }
 
-const CACHE = { flavour: 'node-local', isStandIn: false, services: [] } as const;
+const NODE_LOCAL = { flavour: 'node-local', isStandIn: false, services: [] } as const;
 
 /** Undefined for a workload without containers. No Service leads to it, whatever its labels. */
 export function nodeLocalPodOf(
@@ -102,9 +107,10 @@ export function nodeLocalPodOf(
   const reason = `the image of ${workloadName(workload)} is ${build.description}`;
   return {
     ...pod,
-    ...CACHE,
+    ...NODE_LOCAL,
     workload,
     isAssumed: false,
+    isStock: build.isExact && looksLikeStock(image, world),
     container,
     path: `${POD_SPEC_PATH}/containers/${index}`,
     image,
@@ -120,8 +126,9 @@ export function unmountedNodeLocalPod(configMap: ConfigMap, world: World): DnsPo
   const reason = `the image, which is not in sight, is ${UNSEEN_BUILD.description}`;
   return {
     ...pod,
-    ...CACHE,
+    ...NODE_LOCAL,
     isAssumed: true,
+    isStock: false,
     path,
     image: imageUse(undefined, world.settings, { role: 'node-local', place, holder: configMap.name }),
     release: { version: UNSEEN_BUILD.coredns, reason, moving: 'neither', lenient: true },

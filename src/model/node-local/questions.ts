@@ -7,7 +7,7 @@ import { formatIP, type IpAddress, isLoopback, isUnspecified, joinHostPort, pars
 import { objectKey } from '../../kube/types.js';
 import { nodeCacheFlagsOf, upstreamVariable } from './flags.js';
 import { nodeLocalPodOf, knownDomain, unmountedNodeLocalPod } from './pod.js';
-import { servicesSelecting } from '../path/dns-service.js';
+import { dnsServiceIn, servicesSelecting } from '../path/dns-service.js';
 import { networkOf, USUAL_DOMAIN } from '../network.js';
 import { addressesOf, type Ask, askerOf } from '../questions.js';
 import { runningCoredns } from '../running.js';
@@ -23,19 +23,19 @@ function ownAddresses({ container, corefile }: DnsServer): IpAddress[] {
   );
 }
 
-/** The cache's address that the kubelets give to pods, where that is known. */
-export function addressGivenToPods(cache: DnsServer, world: World): IpAddress | undefined {
+/** NodeLocal's address that the kubelets give to pods, where that is known. */
+export function addressGivenToPods(nodeLocal: DnsServer, world: World): IpAddress | undefined {
   const given = parseIP(networkOf(world).clusterDns[0] ?? '');
-  return given && ownAddresses(cache).find((ip) => formatIP(ip) === formatIP(given));
+  return given && ownAddresses(nodeLocal).find((ip) => formatIP(ip) === formatIP(given));
 }
 
 /** One without an address of its own gets its questions by redirection, as with Cilium. */
-export const mayBeAsked = (cache: DnsServer, world: World): boolean =>
+export const mayBeAsked = (nodeLocal: DnsServer, world: World): boolean =>
   networkOf(world).clusterDns.length === 0 ||
-  ownAddresses(cache).length === 0 ||
-  addressGivenToPods(cache, world) !== undefined;
+  ownAddresses(nodeLocal).length === 0 ||
+  addressGivenToPods(nodeLocal, world) !== undefined;
 
-/** Asks any server as a pod does: CoreDNS through its Service, the cache at its own address. */
+/** Asks any server as a pod does: CoreDNS through its Service, NodeLocal at its own address. */
 export function podAskerOf(server: DnsServer, world: World): Ask {
   const ask = askerOf(server, world);
   if (server.flavour === 'coredns') return ask;
@@ -44,7 +44,7 @@ export function podAskerOf(server: DnsServer, world: World): Ask {
   return (name, details, more) => ask(name, { destination, ...details }, more);
 }
 
-/** The cache that pods ask first. A ConfigMap without its DaemonSet counts only while it is being written. */
+/** The NodeLocal that pods ask first. A ConfigMap without its DaemonSet counts only while it is being written. */
 export function nodeLocalInFront(world: World): DnsServer | undefined {
   const { objects, scope, writtenKeys } = world;
   const workloads = objects.workloads().filter((workload) => scope.roleOf(workload) === 'node-local');
@@ -55,7 +55,7 @@ export function nodeLocalInFront(world: World): DnsServer | undefined {
           .ofKind('ConfigMap')
           .filter((configMap) => isNodeLocalName(configMap) && writtenKeys.has(objectKey(configMap)))
           .map((configMap) => unmountedNodeLocalPod(configMap, world));
-  return pods.filter(isServer).find((cache) => mayBeAsked(cache, world));
+  return pods.filter(isServer).find((nodeLocal) => mayBeAsked(nodeLocal, world));
 }
 
 export const upstreamsOf = (outcome: Outcome): readonly string[] =>
@@ -69,19 +69,18 @@ export interface NodeLocalAnswer {
 
 export type AskNodeLocal = (name: string, details?: Partial<Question>) => NodeLocalAnswer;
 
-export function nodeLocalAskerOf(cache: DnsServer, world: World): AskNodeLocal {
-  const { objects, scope } = world;
-  const flags = nodeCacheFlagsOf(cache.container);
+export function nodeLocalAskerOf(nodeLocal: DnsServer, world: World): AskNodeLocal {
+  const { namespace } = nodeLocal.workload;
+  const flags = nodeCacheFlagsOf(nodeLocal.container);
   const services = [
     ...runningCoredns(world).flatMap(({ workload }) => servicesSelecting(workload, world)),
-    ...[flags.upstreamService, scope.distribution.service].flatMap(
-      (name) => objects.get('Service', cache.workload.namespace, name) ?? [],
-    ),
-  ];
+    world.objects.get('Service', namespace, flags.upstreamService),
+    dnsServiceIn(namespace, world),
+  ].filter((service) => service !== undefined);
   const asUpstream = (ip: IpAddress) => joinHostPort(ip, DNS_PORT);
   const ofCluster = new Set([upstreamVariable(flags), ...services.flatMap(addressesOf).map(asUpstream)]);
-  const own = new Set(ownAddresses(cache).map(asUpstream));
-  const ask = podAskerOf(cache, world);
+  const own = new Set(ownAddresses(nodeLocal).map(asUpstream));
+  const ask = podAskerOf(nodeLocal, world);
   return (name, details) => {
     const answer = ask(name, details);
     const upstreams = answer.possibilities
@@ -97,10 +96,10 @@ export const serviceNameIn = (domain: string): string => under('web.shop.svc', d
 
 /** As `nodeLocalAskerOf`, but an unseen address that gets the Service names is taken for the cluster's DNS. */
 export function nodeLocalHopOf(
-  cache: DnsServer,
+  nodeLocal: DnsServer,
   world: World,
 ): (...question: Parameters<AskNodeLocal>) => NodeLocalHop {
-  const ask = nodeLocalAskerOf(cache, world);
+  const ask = nodeLocalAskerOf(nodeLocal, world);
   const inCluster = upstreamsOf(ask(serviceNameIn(knownDomain(world) ?? USUAL_DOMAIN)).answer);
   return (name, details) => {
     const { answer, sentOn } = ask(name, details);

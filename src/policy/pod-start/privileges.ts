@@ -4,6 +4,8 @@ import { NON_ROOT_SINCE, NON_ROOT_USER, NUMERIC_USER_SINCE } from '../../catalog
 import { type Container, POD_SPEC_PATH } from '../../kube/pod-template.js';
 import { hasKnownPort } from '../../model/questions.js';
 import { type DnsPod, isServer } from '../../model/server.js';
+import type { World } from '../../model/world.js';
+import { lookOf } from '../../versions/platform.js';
 import { printable } from '../../text/printable.js';
 import type { Fault } from '../rule.js';
 import { ifBuiltLikeStock } from './stock-image.js';
@@ -46,7 +48,7 @@ const capabilitiesPlace = ({ workload, path }: DnsPod) => ({
 });
 
 /** The kubelet's verifyRunAsNonRoot, in pkg/kubelet/kuberuntime. */
-function userFaults(pod: DnsPod): Fault[] {
+function userFaults(pod: DnsPod, { scope }: World): Fault[] {
   const { value: isDemanded, place } = runAs(pod, 'runAsNonRoot');
   const user = runAs(pod, 'runAsUser').value;
   const { version } = pod.image;
@@ -57,7 +59,9 @@ function userFaults(pod: DnsPod): Fault[] {
     message: `The kubelet starts no container with runAsNonRoot ${cause}. Set runAsUser: ${NON_ROOT_USER}, or remove runAsNonRoot.`,
   });
   if (user !== undefined) return user === 0 ? [fault('and runAsUser: 0')] : [];
-  if (version === undefined || gte(version, NUMERIC_USER_SINCE)) return [];
+  // k0s gives its builds a numeric user (k0sproject/image-builder, images/coredns), and then demands it.
+  const isOfK0s = !pod.isStock && (lookOf(pod.image.reference) ?? scope.distribution).name === 'k0s';
+  if (version === undefined || gte(version, NUMERIC_USER_SINCE) || isOfK0s) return [];
   const runs = gte(version, NON_ROOT_SINCE)
     ? 'names its user "nonroot" instead of giving a number'
     : 'runs as root';
@@ -138,12 +142,19 @@ function fileModeFaults(pod: DnsPod, version: string): Fault[] {
   ];
 }
 
-export function privilegeFaults(pod: DnsPod): Fault[] {
+/** The pod template alone decides these. */
+export function privilegeFaults(pod: DnsPod, world: World): Fault[] {
   const { version } = pod.image;
-  if (version === undefined) return userFaults(pod);
+  const hasCapability = version !== undefined && gte(version, NON_ROOT_SINCE);
+  return [...userFaults(pod, world), ...(hasCapability ? execFaults(pod, version) : [])];
+}
+
+/** What keeps CoreDNS from reading this Corefile, or from listening on its ports. */
+export function corefileAccessFaults(pod: DnsPod): Fault[] {
+  const { version } = pod.image;
+  if (version === undefined) return [];
   return [
-    ...userFaults(pod),
-    ...(gte(version, NON_ROOT_SINCE) ? execFaults : lowPortFaults)(pod, version),
+    ...(gte(version, NON_ROOT_SINCE) ? [] : lowPortFaults(pod, version)),
     ...fileModeFaults(pod, version),
   ];
 }

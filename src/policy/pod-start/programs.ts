@@ -7,7 +7,7 @@ import { processOf } from '../../model/process.js';
 import type { DnsPod } from '../../model/server.js';
 import { quoted } from '../../text/printable.js';
 import type { Fault } from '../rule.js';
-import { ifBuiltLikeStock, runsStockImage } from './stock-image.js';
+import { ifBuiltLikeStock } from './stock-image.js';
 
 // The directories of the image's PATH.
 const PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
@@ -18,7 +18,7 @@ const PROBE_FIX = 'Use httpGet, for /health of the health plugin or /ready of th
 /** Where the runtime looks for the program. Undefined where the pod may set its own PATH. */
 function candidates(program: string, container: Container, pod: DnsPod): string[] | undefined {
   if (program.includes('/'))
-    return [posix.resolve(processOf(container, runsStockImage(pod)).workingDirectory, program)];
+    return [posix.resolve(processOf(container, pod.isStock).workingDirectory, program)];
   const setsPath = container.envFrom.length > 0 || container.env.some(({ name }) => name === 'PATH');
   return setsPath ? undefined : PATH.map((directory) => posix.join(directory, program));
 }
@@ -93,9 +93,9 @@ function grpcProbes({ workload, container, path }: DnsPod): Fault[] {
   }));
 }
 
-/** A build of one's own usually has other programs. What is named like a copy of the stock image does not. */
+/** A build of one's own usually has other programs. A rebuild under upstream's name seldom does. */
 export function programFaults(pod: DnsPod): Fault[] {
   const isCopy = /coredns[/-]coredns$/.test(pod.image.reference?.name ?? '');
-  if (!runsStockImage(pod) && !isCopy) return [];
+  if (!pod.isStock && !isCopy) return [];
   return [...missingPrograms(pod), ...grpcProbes(pod)].map((fault) => ifBuiltLikeStock(pod, fault));
 }

@@ -59,24 +59,25 @@ function nodeLocalAddresses({ pod }: Workload): readonly IpAddress[] {
   return (container && nodeCacheFlagsOf(container).addresses) ?? [];
 }
 
-/** A cache that takes the Service's address hands it back as it stops. One with only its own address cannot. */
-function cacheFaults({ service, caches }: ServicePath, world: World, before: ServicePath): Fault[] {
+/** A NodeLocal that takes the Service's address hands it back as it stops. One with only its own address cannot. */
+function nodeLocalFaults({ service, nodeLocals }: ServicePath, world: World, before: ServicePath): Fault[] {
   const given = networkOf(world)
     .clusterDns.map(parseIP)
     .filter((ip) => ip !== undefined);
   const givenOf = (addresses: readonly IpAddress[]) =>
     addresses.find((ip) => given.some((other) => isSameIP(ip, other)));
-  if (givenOf([...(service ? addressesOf(service) : []), ...caches.flatMap(nodeLocalAddresses)])) return [];
-  return before.caches.flatMap((cache) => {
-    const address = givenOf(nodeLocalAddresses(cache));
-    if (address === undefined || !world.deletedKeys.has(objectKey(cache))) return [];
-    const message = `${labelOf(cache)} answers at ${formatIP(address)}, which the kubelets give to pods, so deleting it stops all DNS. First set their clusterDNS to the DNS Service's address, and restart the pods.`;
-    return fault(cache, message);
+  if (givenOf([...(service ? addressesOf(service) : []), ...nodeLocals.flatMap(nodeLocalAddresses)]))
+    return [];
+  return before.nodeLocals.flatMap((nodeLocal) => {
+    const address = givenOf(nodeLocalAddresses(nodeLocal));
+    if (address === undefined || !world.deletedKeys.has(objectKey(nodeLocal))) return [];
+    const message = `${labelOf(nodeLocal)} answers at ${formatIP(address)}, which the kubelets give to pods, so deleting it stops all DNS. First set their clusterDNS to the DNS Service's address, and restart the pods.`;
+    return fault(nodeLocal, message);
   });
 }
 
 function upstreamFaults({ id }: ServicePath, { deletedKeys }: World): Fault[] {
-  const message = `NodeLocal DNSCache sends Service names to ${labelOf(id)}, so deleting it stops them from resolving. Unless the cache is being removed, create the Service again, and restart the cache, which reads the address only as it starts.`;
+  const message = `NodeLocal DNSCache sends Service names to ${labelOf(id)}, so deleting it stops them from resolving. Unless NodeLocal DNSCache is being removed, create the Service again, and restart its pods, which read the address only as they start.`;
   return deletedKeys.has(objectKey(id)) ? [fault(id, message)] : [];
 }
 
@@ -92,7 +93,7 @@ const check: Check<ServicePath> = (path, world, before) => {
   return [
     ...lastServerFaults(path, world, before),
     ...corefileFaults(path, world, before),
-    ...cacheFaults(path, world, before),
+    ...nodeLocalFaults(path, world, before),
   ];
 };
 

@@ -1,22 +1,55 @@
 // Pods know only the Service's address. With every CoreDNS healthy, one wrong label or port still ends all DNS.
 import { DNS_PORT } from '../../dns/answer.js';
+import { parseIP } from '../../go/net.js';
 import type { Service } from '../../kube/kinds/index.js';
 import type { Place } from '../../kube/place.js';
 import { hasSidecar } from '../../kube/pod-template.js';
 import { objectKey } from '../../kube/types.js';
 import { cannotStart } from '../../model/corefile.js';
 import { likelyPort } from '../../model/questions.js';
-import { deafBackends, type Gap, gapIn, isRunning, type ServicePath } from '../../model/path/service-path.js';
+import { networkOf } from '../../model/network.js';
+import { hasAddressIn, isNodeLocalAddress } from '../../model/path/dns-service.js';
+import {
+  type Gap,
+  gapIn,
+  isRunning,
+  lacksAddress,
+  type Protocol,
+  type ServicePath,
+  unheardEndpoints,
+} from '../../model/path/service-path.js';
 import { workloadName } from '../../model/workload.js';
 import type { World } from '../../model/world.js';
 import { printable, quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
 import { labelOf } from '../outage/fault.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
-import { addressFaults } from '../service-address.js';
 
 const labelsText = (labels: ReadonlyMap<string, string>): string =>
   printable([...labels].map(([key, value]) => `${key}=${value}`).join(',')) || 'none';
+
+function describeSelector(service: Service, { servers, backends }: ServicePath): [string, Place[]] {
+  if (service.selector.size === 0)
+    return [
+      "It has no selector, so Kubernetes no longer keeps its endpoints. Select the DNS pods' labels, unless something else writes its EndpointSlices.",
+      [{ object: service, path: '/spec' }],
+    ];
+  const running = servers.filter(isRunning).map(({ workload }) => workload);
+  const others = running
+    .slice(0, 2)
+    .map((each) => `${workloadName(each)} has ${labelsText(each.pod.labels)}`);
+  const found =
+    backends.length === 0 ? "no DNS server's pods have" : 'only a server that is scaled to zero has';
+  const fix =
+    others.length === 0
+      ? '. Run a server with those labels.'
+      : `: ${listOf(others, 'and')}. Make the two agree. To move to other labels, first run pods that have both the old and the new ones, then change the selector, and only then drop the old ones.`;
+  const labels = running.map((object) => ({ object, path: '/spec/template/metadata/labels' }));
+  return [
+    `It selects ${labelsText(service.selector)}, which ${found}${fix}`,
+    [{ object: service, path: '/spec/selector' }, ...labels],
+  ];
+}
 
 /** What is wrong and how to do it safely, with the fields that may be at fault. */
 export function describeGap(
@@ -29,23 +62,14 @@ export function describeGap(
   switch (gap.gap) {
     case 'no-port':
       return [`It has no port ${DNS_PORT} for ${protocol}. Add one with "protocol: ${protocol}".`, [ports]];
-    case 'no-backend':
-    case 'no-replicas': {
-      if (service.selector.size === 0)
-        return [
-          "It has no selector, so Kubernetes no longer keeps its endpoints. Select the DNS pods' labels, unless something else writes its EndpointSlices.",
-          [{ object: service, path: '/spec' }],
-        ];
-      const running = path.servers.filter(isRunning).map(({ workload }) => workload);
-      const others = running
-        .slice(0, 2)
-        .map((each) => `${workloadName(each)} has ${labelsText(each.pod.labels)}`);
-      const found =
-        gap.gap === 'no-backend' ? "no DNS server's pods have" : 'only a server with no replicas has';
-      const text = `It selects ${labelsText(service.selector)}, which ${found}${others.length > 0 ? `: ${listOf(others, 'and')}` : ''}. Make the two agree. To move to other labels, first run pods that have both the old and the new ones, then change the selector, and only then drop the old ones.`;
-      const labels = running.map((object) => ({ object, path: '/spec/template/metadata/labels' }));
-      return [text, [{ object: service, path: '/spec/selector' }, ...labels]];
+    case 'no-address': {
+      const [field, value] = service.isExternalName ? ['type', 'ExternalName'] : ['clusterIP', 'None'];
+      const text = `It has "${field}: ${value}", so it has no address, and pods ask DNS by address. Keep it a ClusterIP Service with the address that the kubelets give to pods, and add a second Service for any other use.`;
+      return [text, [{ object: service, path: `/spec/${field}` }]];
     }
+    case 'no-backend':
+    case 'no-replicas':
+      return describeSelector(service, path);
     case 'no-such-port-name': {
       const { workload } = gap.backend;
       const namesake = workload.pod.containers
@@ -74,7 +98,7 @@ export function describeGap(
   }
 }
 
-const wasReaching = (before: ServicePath | undefined, protocol: 'UDP' | 'TCP'): boolean =>
+const wasReaching = (before: ServicePath | undefined, protocol: Protocol): boolean =>
   before?.service !== undefined && gapIn(before.service, before.backends, protocol) === undefined;
 
 /** Deleting the last server or scaling it to zero is dns-removal's to judge. */
@@ -84,6 +108,8 @@ function isRemoval({ servers }: ServicePath, before: ServicePath | undefined): b
 }
 
 function isWorthReporting(gap: Gap, path: ServicePath, before: ServicePath | undefined): boolean {
+  // A CoreDNS that is there for other names may well be headless.
+  if (gap.gap === 'no-address') return path.isClusterDns || wasReaching(before, 'UDP');
   if (gap.gap !== 'no-backend' && gap.gap !== 'no-replicas') return true;
   // Installers may write the Service before its server.
   if (!wasReaching(before, 'UDP')) return gap.gap === 'no-backend' && path.servers.length > 0;
@@ -103,16 +129,23 @@ const EFFECTS = {
 const UPSTREAM_EFFECT =
   'reaches no DNS server, so NodeLocal DNSCache, which forwards to it, resolves no Service name';
 
-function effectOf(protocol: 'UDP' | 'TCP', { isNodeLocalUpstream }: ServicePath, isSpare: boolean): string {
+function effectOf(protocol: Protocol, { isNodeLocalUpstream }: ServicePath, isSpare: boolean): string {
   if (isSpare) return `reaches no DNS server over ${protocol}, though pods seem to ask another Service`;
   return isNodeLocalUpstream && protocol === 'UDP' ? UPSTREAM_EFFECT : EFFECTS[protocol];
 }
 
-/** UDP decides, except for the cache's upstream: the stock cache forwards with force_tcp. */
-function worstGap(service: Service, path: ServicePath): { gap: Gap; protocol: 'UDP' | 'TCP' } | undefined {
+/** UDP decides, except for NodeLocal DNSCache's upstream: its stock Corefile forwards with force_tcp. */
+function worstGap(service: Service, path: ServicePath): { gap: Gap; protocol: Protocol } | undefined {
   const [udp, tcp] = [gapIn(service, path.backends, 'UDP'), gapIn(service, path.backends, 'TCP')];
   if (path.isNodeLocalUpstream && tcp === undefined) return undefined;
   return udp ? { gap: udp, protocol: 'UDP' } : tcp && { gap: tcp, protocol: 'TCP' };
+}
+
+/** Pods may have asked another address, or NodeLocal DNSCache may go on answering at the old one. */
+function mayDoWithoutAddress({ service, nodeLocals, isClusterDns }: ServicePath, world: World): boolean {
+  const { clusterDns } = networkOf(world);
+  const isBypassed = clusterDns.length > 0 && service !== undefined && !hasAddressIn(service, clusterDns);
+  return !isClusterDns || isBypassed || nodeLocals.length > 0;
 }
 
 function gapFaults(
@@ -129,7 +162,8 @@ function gapFaults(
   const mayBeMeant = protocol === 'TCP' || (gap.gap === 'no-backend' && service.selector.size === 0);
   if (!isLost && mayBeMeant) return [];
 
-  const { isSpare } = before?.service ? before : path;
+  const earlier = before?.service ? before : path;
+  const { isSpare } = earlier;
   const effect = effectOf(protocol, path, isSpare);
   const [text, places] = describeGap(gap, service, path, protocol);
   return [
@@ -140,17 +174,18 @@ function gapFaults(
         path: '',
       },
       message: `${isLost ? 'After this write, ' : ''}${labelOf(service)} ${effect}. ${text}`,
-      isUncertain: isSpare || mayBeMeant,
+      isUncertain: isSpare || mayBeMeant || (gap.gap === 'no-address' && mayDoWithoutAddress(earlier, world)),
       neverWorked: !isLost || mendsCorefile(gap, before),
     },
   ];
 }
 
 /** A sidecar may always have listened there, so with one only the write that changes the port is told. */
-function deafFaults(service: Service, path: ServicePath, before: ServicePath | undefined): Fault[] {
+function unheardFaults(service: Service, path: ServicePath, before: ServicePath | undefined): Fault[] {
   if (gapIn(service, path.backends, 'UDP') !== undefined) return [];
-  const earlier = before?.service && deafBackends(before).map(({ backend }) => objectKey(backend.workload));
-  return deafBackends(path).flatMap(({ backend: { workload, pod }, port }) => {
+  const earlier =
+    before?.service && unheardEndpoints(before).map(({ backend }) => objectKey(backend.workload));
+  return unheardEndpoints(path).flatMap(({ backend: { workload, pod }, port }) => {
     const isOpen = hasSidecar(workload.pod);
     if (isOpen && (earlier?.includes(objectKey(workload)) ?? true)) return [];
     const effect = isOpen
@@ -182,14 +217,33 @@ function nodeFaults(service: Service, { backends }: ServicePath): Fault[] {
   ];
 }
 
+/** The Service must keep the address that pods have in their resolv.conf. */
+function addressFaults(service: Service, world: World, before: ServicePath | undefined): Fault[] {
+  const { clusterDns } = networkOf(world);
+  const [texts, whose] =
+    clusterDns.length > 0
+      ? [clusterDns, 'the kubelets give pods']
+      : [before?.service?.clusterIPs ?? [], 'running pods ask'];
+  const wanted = texts.find((text) => parseIP(text) !== undefined);
+  if (wanted === undefined || texts.some(isNodeLocalAddress) || hasAddressIn(service, texts)) return [];
+  const [own] = service.clusterIPs;
+  // An update that names no address keeps the one that is there.
+  if (own === undefined && before?.service !== undefined) return [];
+  const found = own === undefined ? 'would get any free address' : `has the address ${printable(own)}`;
+  const message = `${labelOf(service)} ${found}, but ${whose} ${printable(wanted)}. Set clusterIP to that address.`;
+  return [
+    { identity: 'address', place: { object: service, path: '/spec/clusterIP' }, message, isUncertain: true },
+  ];
+}
+
 const check: Check<ServicePath> = (path, world, before) => {
   const { service } = path;
   if (service === undefined) return [];
   return [
     ...gapFaults(service, path, world, before),
-    ...deafFaults(service, path, before),
+    ...unheardFaults(service, path, before),
     ...nodeFaults(service, path),
-    ...(path.isClusterDns ? addressFaults(service, path, world, before) : []),
+    ...(path.isClusterDns && !lacksAddress(service) ? addressFaults(service, world, before) : []),
   ];
 };
 

@@ -1,11 +1,12 @@
 // A pod spec that no new pod survives goes unnoticed while an old pod still answers.
 import { isDeepStrictEqual } from 'node:util';
 import type { DnsPod } from '../../model/server.js';
+import { isPublicImage } from '../../model/stock-image.js';
 import { commandLineFaults } from '../pod-start/command-line.js';
 import { environmentFaults, missingKeyFaults } from '../pod-start/environment.js';
-import { nodeCacheFaults } from '../pod-start/node-cache.js';
+import { nodeCacheFaults, upstreamFaults } from '../pod-start/node-cache.js';
 import { podSpecFaults, sysctlFaults } from '../pod-start/pod-spec.js';
-import { privilegeFaults } from '../pod-start/privileges.js';
+import { corefileAccessFaults, privilegeFaults } from '../pod-start/privileges.js';
 import { programFaults } from '../pod-start/programs.js';
 import { type Check, defineRule, isSerious } from '../rule.js';
 
@@ -16,15 +17,19 @@ function isSeenRunning({ workload }: DnsPod, previous: DnsPod | undefined): bool
   return rolloutComplete && replicas !== 0 && metadata.generation !== undefined && isUnchanged;
 }
 
-/** Running pods settle a doubt about the image or the node. NodeLocal DNSCache is another program altogether. */
+/** Running pods settle a doubt about the node, and show that a mirror's image differs from upstream's. */
 const runtimeFaults: Check<DnsPod> = (pod, world, previous) => {
-  const ofProgram =
+  const [ofTemplate, ofCorefile] =
     pod.flavour === 'coredns'
-      ? [programFaults, commandLineFaults, privilegeFaults, environmentFaults].flatMap((find) => find(pod))
-      : nodeCacheFaults(pod, world, previous);
-  return [...ofProgram, ...sysctlFaults(pod)].filter(
-    (fault) => isSerious(fault) || !isSeenRunning(pod, previous),
-  );
+      ? [
+          [programFaults, commandLineFaults, privilegeFaults, environmentFaults].flatMap((find) =>
+            find(pod, world),
+          ),
+          corefileAccessFaults(pod),
+        ]
+      : [nodeCacheFaults(pod), upstreamFaults(pod, world, previous)];
+  if (!isSeenRunning(pod, previous)) return [...ofTemplate, ...ofCorefile, ...sysctlFaults(pod)];
+  return [...(isPublicImage(pod.image) ? ofTemplate : []), ...ofCorefile].filter(isSerious);
 };
 
 const check: Check<DnsPod> = (pod, world, previous) => [

@@ -26,6 +26,8 @@ interface ProbeRequest {
   /** Undefined for a TCP probe. */
   readonly path: string | undefined;
   readonly isHttps: boolean;
+  /** It names an address, and a socket on that address takes every request. */
+  readonly isAtHost: boolean;
 }
 
 /** NodeLocal DNSCache is probed at an address that it adds to the node. Any other host is not this pod. */
@@ -42,13 +44,16 @@ function requestOf({ httpGet, tcpSocket }: Probe, server: DnsServer): ProbeReque
     action && isOwnHost(action.host, server) ? portNumber(action.port, server.container) : undefined;
   if (port === undefined) return undefined;
   const path = httpGet && `/${(httpGet.path ?? '').replace(/^\/+|\?.*$/gs, '')}`;
-  return { port, path, isHttps: httpGet?.scheme === 'HTTPS' };
+  return { port, path, isHttps: httpGet?.scheme === 'HTTPS', isAtHost: action?.host !== undefined };
 }
 
 const isOnLoopbackOnly = (block: ServerBlock): boolean =>
   hostsOf(block)
     .map(parseIP)
     .every((ip) => ip !== undefined && isLoopback(ip));
+
+const servesPath = (served: string, path: string): boolean =>
+  path === served || (served.endsWith('/') && path.startsWith(served));
 
 function isAnswered({ port, path, isHttps }: ProbeRequest, server: DnsServer): boolean {
   const { blocks } = server.corefile;
@@ -57,9 +62,7 @@ function isAnswered({ port, path, isHttps }: ProbeRequest, server: DnsServer): b
       (endpoint.port ?? port) === port &&
       !endpoint.isLoopbackOnly &&
       (!isHttps || endpoint.mayUseTls) &&
-      (path === undefined ||
-        path === endpoint.path ||
-        (endpoint.path.endsWith('/') && path.startsWith(endpoint.path))),
+      (path === undefined || servesPath(endpoint.path, path)),
   );
   const byKey = (block: ServerBlock) =>
     block.keys.some(
@@ -68,6 +71,14 @@ function isAnswered({ port, path, isHttps }: ProbeRequest, server: DnsServer): b
         (path === undefined || key.scheme.startsWith('http')),
     );
   return byPlugin || blocks.some((block) => byKey(block) && !isOnLoopbackOnly(block));
+}
+
+/** Each plugin opens its own socket with SO_REUSEPORT, so the kernel deals the requests out among them. */
+function rivalOf({ port, path, isAtHost }: ProbeRequest, { corefile }: DnsServer) {
+  if (path === undefined || isAtHost) return undefined;
+  return configsOf(corefile.blocks, 'http-endpoint').find(
+    (endpoint) => endpoint.port === port && !endpoint.isLoopbackOnly && !servesPath(endpoint.path, path),
+  );
 }
 
 /** A sidecar, an external plugin or an unread part of the Corefile may answer instead. */
@@ -94,8 +105,15 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   return PROBES.flatMap((name): Fault[] => {
     const probe = server.container[name];
     const request = probe && requestOf(probe, server);
-    if (request === undefined || isAnswered(request, server)) return [];
+    if (request === undefined) return [];
     const target = printable(`:${request.port}${request.path ?? ''}${request.isHttps ? ' over HTTPS' : ''}`);
+    if (isAnswered(request, server)) {
+      const rival = rivalOf(request, server);
+      if (rival === undefined) return [];
+      const { label, place } = locate(corefile, rival.at);
+      const message = `${label}: "${rival.plugin}" also listens on port ${request.port}, so it takes a share of the requests of the ${name} for ${target}, and answers 404. Give it a port of its own.`;
+      return [{ identity: `${name} shares ${request.port}`, place, message, isUncertain: true }];
+    }
     const { label } = locate(corefile);
     return [
       {

@@ -149,11 +149,20 @@ it('lists the ways that depend on the client, and decides them for one', async (
 
 describe('the way to the server', () => {
   const udpOnly = withSpec(SERVICE, { ports: [SERVICE.spec.ports[0]] });
+  const named = (targetPort) => withSpec(SERVICE, { ports: [{ port: 53, protocol: 'TCP', targetPort }] });
   const elsewhere = withSpec(SERVICE, { selector: { app: 'dns' } });
   it.each([
     ['No Service kube-dns is in sight', [DEPLOYMENT, CONFIG_MAP], 'answered'],
-    ['none has the labels app=dns', [DEPLOYMENT, CONFIG_MAP, elsewhere], 'dropped'],
-    ['It has no TCP port 53', [DEPLOYMENT, CONFIG_MAP, udpOnly], 'dropped'],
+    ['It selects app=dns, which no DNS server', [DEPLOYMENT, CONFIG_MAP, elsewhere], 'dropped'],
+    ['"clusterIP: None"', [DEPLOYMENT, CONFIG_MAP, withSpec(SERVICE, { clusterIP: 'None' })], 'dropped'],
+    [
+      '"type: ExternalName"',
+      [DEPLOYMENT, CONFIG_MAP, withSpec(SERVICE, { type: 'ExternalName' })],
+      'dropped',
+    ],
+    ['That port is UDP', [DEPLOYMENT, CONFIG_MAP, named('dns')], 'dropped'],
+    ['No workload is in sight', [CONFIG_MAP, named('dns-tcp')], 'answered'],
+    ['It has no port 53 for TCP', [DEPLOYMENT, CONFIG_MAP, udpOnly], 'dropped'],
     ['scaled to zero', [withSpec(DEPLOYMENT, { replicas: 0 }), CONFIG_MAP, SERVICE], 'dropped'],
     ['No CoreDNS is in sight', [SERVICE], 'unknown'],
     ['Its Corefile is in none of the ConfigMaps', [DEPLOYMENT, SERVICE], 'unknown'],

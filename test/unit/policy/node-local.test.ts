@@ -3,8 +3,7 @@ import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
 import { nodeLocalHopOf, nodeLocalInFront } from '../../../src/model/node-local/questions.js';
 import { dnsServers } from '../../../src/model/server.js';
 import { worldOf } from '../../../src/model/world.js';
-import { pathsOf } from '../../../src/model/path/hops.js';
-import { podsInSight } from '../../../src/model/path/servers.js';
+import { pathsOf } from '../../../src/cli/explain/hops.js';
 import { evaluate } from '../../../src/policy/evaluate.js';
 import {
   decoded,
@@ -27,7 +26,7 @@ const configMap = (data, name = 'node-local-dns') => ({
   data,
 });
 
-function cacheMap({
+function nodeLocalMap({
   domain = 'cluster.local',
   bind = `${LOCAL} ${SERVICE}`,
   cluster = '__PILLAR__CLUSTER__DNS__',
@@ -45,7 +44,7 @@ function cacheMap({
   return configMap({ Corefile: blocks.join('') });
 }
 
-function cacheSet({
+function nodeLocalSet({
   image = `${REPOSITORY}:1.25.0`,
   localip = `${LOCAL},${SERVICE}`,
   args = ['-localip', localip, '-conf', '/etc/Corefile', '-upstreamsvc', 'kube-dns-upstream'],
@@ -78,31 +77,30 @@ function cacheSet({
 }
 
 const CLUSTER = [deployment('1.11.3'), corednsConfigMap(), dnsService(SERVICE)];
-const running = (set = cacheSet(), map = cacheMap()) => ({ live: [...CLUSTER, set, map] });
-const tagged = (tag) => cacheSet({ image: `${REPOSITORY}:${tag}` });
+const running = (set = nodeLocalSet(), map = nodeLocalMap()) => ({ live: [...CLUSTER, set, map] });
+const tagged = (tag) => nodeLocalSet({ image: `${REPOSITORY}:${tag}` });
 const HOSTS = 'hosts {\n 192.0.2.7 git.example.com\n fallthrough\n }';
 const DIRECT = { bind: LOCAL, cluster: SERVICE, outside: '/etc/resolv.conf' };
 
 describe('NodeLocal DNSCache', () => {
   const [local, server] = ['__PILLAR__LOCAL__DNS__', '__PILLAR__DNS__SERVER__'];
   it.each([
-    [
-      'Kubernetes, before its installer has run',
-      cacheSet({ localip: `${local},${server}` }),
-      cacheMap({ domain: '__PILLAR__DNS__DOMAIN__', bind: `${local} ${server}`, health: local }),
-    ],
-    ['Kubernetes with iptables', cacheSet(), cacheMap()],
+    ['Kubernetes with iptables', nodeLocalSet(), nodeLocalMap()],
     [
       'Kubernetes with IPVS',
-      cacheSet({ localip: LOCAL }),
-      cacheMap({ bind: `${LOCAL} ${server}`, cluster: SERVICE }),
+      nodeLocalSet({ localip: LOCAL }),
+      nodeLocalMap({ bind: `${LOCAL} ${server}`, cluster: SERVICE }),
     ],
-    ['Kubespray', cacheSet({ name: 'nodelocaldns', localip: LOCAL, label: 'kube-dns' }), cacheMap(DIRECT)],
-    ['RKE2', cacheSet({ image: 'rancher/hardened-dns-node-cache:1.26.0-build20250611' }), cacheMap()],
+    [
+      'Kubespray',
+      nodeLocalSet({ name: 'nodelocaldns', localip: LOCAL, label: 'kube-dns' }),
+      nodeLocalMap(DIRECT),
+    ],
+    ['RKE2', nodeLocalSet({ image: 'rancher/hardened-dns-node-cache:1.26.0-build20250611' }), nodeLocalMap()],
     [
       'kOps',
-      cacheSet({ args: [`-localip=${LOCAL}`, '-conf=/etc/Corefile', '-upstreamsvc=kube-dns-upstream'] }),
-      cacheMap({ bind: LOCAL }),
+      nodeLocalSet({ args: [`-localip=${LOCAL}`, '-conf=/etc/Corefile', '-upstreamsvc=kube-dns-upstream'] }),
+      nodeLocalMap({ bind: LOCAL }),
     ],
   ])('passes in the layout of %s', (_name, set, map) => {
     for (const write of [[set, map], [set], [map]]) {
@@ -111,6 +109,74 @@ describe('NodeLocal DNSCache', () => {
     }
     const world = worldOf(settingsOf(), viewOf('1.32.3', running(set, map).live));
     expect(dnsServers(world).map(({ workload }) => workload.name)).toEqual(['coredns']);
+  });
+
+  it("denies a DaemonSet that the installer's sed has not been run on, and passes its ConfigMap", () => {
+    const set = nodeLocalSet({ localip: `${local},${server}` });
+    const map = nodeLocalMap({
+      domain: '__PILLAR__DNS__DOMAIN__',
+      bind: `${local} ${server}`,
+      health: local,
+    });
+    expectVerdict(judge([set, map], { live: CLUSTER }), { denied: ['pod-start'] });
+    expectVerdict(judge(map, { live: CLUSTER }), {});
+  });
+
+  const withFlags = (flags, image = `${REPOSITORY}:1.25.0`) => {
+    const set = nodeLocalSet({ image });
+    set.spec.template.spec.containers[0].args.push(...flags);
+    return set;
+  };
+  it.each([
+    [['-localip', `${LOCAL},${SERVICE},`], 'holds ""'],
+    [['-localip', `${LOCAL}, ${SERVICE}`], 'single commas'],
+    [[`-localip=${LOCAL},${SERVICE},fd00::1`], 'one family'],
+    [['-upstream', 'kube-dns'], 'node-cache 1.25.0 has no flag "-upstream"'],
+    [['-setupebtables'], 'has no flag'],
+    [['-reloadwithsignal'], 'has no flag'],
+    [['-skipteardown', 'true'], '"-flag=true"'],
+    [['-setupiptables=no'], 'true or false'],
+    [['-syncinterval', '30'], 'not a Go duration'],
+    [['-health-port', ':8080'], 'port number'],
+  ])('denies the flags %j, on a mirror too, and warns on a rebuild', (flags, text) => {
+    const on = (image) => judge(withFlags(flags, image), running());
+    expect(on().text).toContain(text);
+    expect(on().denied).toEqual(['pod-start']);
+    expect(on('mirror.example.com/k8s-dns-node-cache:1.25.0').denied).toEqual(['pod-start']);
+    expectVerdict(on(`${REPOSITORY}:1.25.0-gke.1`), { warned: ['pod-start'] });
+  });
+
+  it.each([
+    [['-skipteardown=true', '-setupinterface=false', '--setupiptables=false'], '1.25.0'],
+    [['-syncinterval', '1ns', '-health-port', '8080', '-dns.port=53', '-quiet'], '1.25.0'],
+    [['-setupebtables', '-v=2'], '1.17.0'],
+    [['-prometheus-listen-address', ':9254'], '1.99.0'],
+    [['$(MORE)', 'value'], '1.25.0'],
+  ])('passes the flags %j on %s', (flags, tag) => {
+    expectVerdict(judge(withFlags(flags, `${REPOSITORY}:${tag}`), running()), {});
+  });
+
+  it('needs -localip, and an address for its upstream', () => {
+    expect(judge(nodeLocalSet({ args: ['-conf', '/etc/Corefile'] }), running()).text).toContain(
+      'without -localip',
+    );
+    const set = nodeLocalSet();
+    set.spec.template.spec.enableServiceLinks = false;
+    expectVerdict(judge(set, running()), { denied: ['pod-start'] });
+    expect(judge(set, running(nodeLocalSet(), nodeLocalMap({ cluster: '192.0.2.9' }))).denied).toEqual([]);
+    set.spec.template.spec.containers[0].env = [
+      { name: 'KUBE_DNS_UPSTREAM_SERVICE_HOST', value: '192.0.2.9' },
+    ];
+    expect(judge(set, running()).denied).toEqual([]);
+  });
+
+  it('fills __PROMETHEUS__ENDPOINT__, unless the release is known not to', () => {
+    const map = configMap({
+      Corefile: nodeLocalMap().data.Corefile.replaceAll(':9253', '__PROMETHEUS__ENDPOINT__'),
+    });
+    for (const options of [{}, running(tagged('1.99.0')), running(tagged('1.26.8-build20260819'))])
+      expectVerdict(judge(map, options), {});
+    expect(judge(map, running()).denied).toEqual(['corefile-syntax']);
   });
 
   it.each([
@@ -122,35 +188,35 @@ describe('NodeLocal DNSCache', () => {
     ['latest', 'forwrd . 192.0.2.1', { denied: ['corefile-syntax'] }],
     ['1.22.13', 'errors {\n stacktrace\n }', { denied: ['corefile-version'] }],
   ])('judges a Corefile for what %s embeds: %j', (tag, extra, verdict) => {
-    const map = cacheMap({ extra });
+    const map = nodeLocalMap({ extra });
     if (extra.startsWith('errors'))
       map.data.Corefile = map.data.Corefile.replace('.:53 {\n errors', '.:53 {');
     expectVerdict(judge(map, running(tagged(tag))), verdict);
   });
 
   it('denies an image that lacks a plugin in use, and names the release that has it', () => {
-    const result = judge(tagged('1.16.0'), running(cacheSet(), cacheMap({ extra: HOSTS })));
+    const result = judge(tagged('1.16.0'), running(nodeLocalSet(), nodeLocalMap({ extra: HOSTS })));
     expectVerdict(result, { denied: ['corefile-version'] });
     expect(result.text).toContain('needs node-cache 1.17.0');
   });
 
   it('judges its ConfigMap alone', () => {
-    expectVerdict(judge(cacheMap({ extra: 'forwrd . 192.0.2.1' })), { denied: ['corefile-syntax'] });
+    expectVerdict(judge(nodeLocalMap({ extra: 'forwrd . 192.0.2.1' })), { denied: ['corefile-syntax'] });
   });
 
   it('finds the Corefile as node-cache does', () => {
-    expectVerdict(judge(cacheSet({ path: 'Corefile' }), running()), { denied: ['corefile-mount'] });
-    const direct = cacheSet({
+    expectVerdict(judge(nodeLocalSet({ path: 'Corefile' }), running()), { denied: ['corefile-mount'] });
+    const direct = nodeLocalSet({
       path: 'Corefile',
       args: ['-localip', LOCAL, '-conf', '/etc/coredns/Corefile'],
     });
-    const unfilled = judge(cacheMap({ bind: LOCAL }), running(direct, cacheMap(DIRECT)));
+    const unfilled = judge(nodeLocalMap({ bind: LOCAL }), running(direct, nodeLocalMap(DIRECT)));
     expectVerdict(unfilled, { denied: ['corefile-version'] });
     expect(unfilled.text).toContain('__PILLAR__CLUSTER__DNS__');
   });
 
   it('doubts an address that node-cache does not add', () => {
-    expectVerdict(judge(cacheSet({ localip: LOCAL }), running()), { warned: ['corefile-syntax'] });
+    expectVerdict(judge(nodeLocalSet({ localip: LOCAL }), running()), { warned: ['corefile-syntax'] });
   });
 
   it.each([
@@ -159,34 +225,34 @@ describe('NodeLocal DNSCache', () => {
     ["the node's resolvers", { cluster: '/etc/resolv.conf' }],
     ['an address that it binds itself', { cluster: SERVICE }],
   ])('denies losing Service names to %s', (_name, change) => {
-    expect(judge(cacheMap(change), running()).denied).toContain('cluster-dns');
+    expect(judge(nodeLocalMap(change), running()).denied).toContain('cluster-dns');
   });
 
   it('denies a forward to an address that it binds, and no other to the DNS Service', () => {
-    expectVerdict(judge(cacheMap({ outside: SERVICE }), running()), { denied: ['corefile-loop'] });
+    expectVerdict(judge(nodeLocalMap({ outside: SERVICE }), running()), { denied: ['corefile-loop'] });
     expectVerdict(
-      judge(cacheMap({ ...DIRECT, outside: SERVICE }), running(cacheSet({ localip: LOCAL }))),
+      judge(nodeLocalMap({ ...DIRECT, outside: SERVICE }), running(nodeLocalSet({ localip: LOCAL }))),
       {},
     );
   });
 
   it('denies moving health away from the probe', () => {
-    const { Corefile } = cacheMap().data;
+    const { Corefile } = nodeLocalMap().data;
     const moved = configMap({ Corefile: Corefile.replace(':8080', ':9254') });
     expectVerdict(judge(moved, running()), { denied: ['probe-target'] });
   });
 
   it('only warns of an address that may belong to a Service out of sight', () => {
-    expectVerdict(judge(cacheMap({ cluster: '198.51.100.99' }), running()), { warned: ['cluster-dns'] });
+    expectVerdict(judge(nodeLocalMap({ cluster: '198.51.100.99' }), running()), { warned: ['cluster-dns'] });
   });
 
   it('warns when outside names are lost', () => {
-    const map = cacheMap({ extra: 'hosts {\n 192.0.2.7 git.example.com\n }' });
+    const map = nodeLocalMap({ extra: 'hosts {\n 192.0.2.7 git.example.com\n }' });
     expect(judge(map, running()).warned).toContain('outside-dns');
   });
 
   it('fills no tag, and denies an unlisted image only for a named target', () => {
-    expect(judge(cacheSet({ image: REPOSITORY }), running()).defaults).toEqual([]);
+    expect(judge(nodeLocalSet({ image: REPOSITORY }), running()).defaults).toEqual([]);
     const images = { allow: ['mirror.test'] };
     const targets = ['coredns', 'node-local-dns'].map((name) => ({ namespace: 'kube-system', name }));
     const write = tagged('1.26.0');
@@ -206,19 +272,19 @@ describe('NodeLocal DNSCache', () => {
     ['stub zone', `${corefile()}\nexample.com:53 {\n forward . 192.0.2.53\n}\n`],
   ])('warns of a %s that it bypasses, whichever is written', (feature, text) => {
     const coredns = corednsConfigMap(text);
-    const live = [deployment('1.11.3'), coredns, dnsService(SERVICE), cacheSet()];
-    for (const result of [judge(coredns, running()), judge(cacheMap(), { live })]) {
+    const live = [deployment('1.11.3'), coredns, dnsService(SERVICE), nodeLocalSet()];
+    for (const result of [judge(coredns, running()), judge(nodeLocalMap(), { live })]) {
       expectVerdict(result, { warned: ['corefile-lint'] });
       expect(result.text).toContain(`CoreDNS's ${feature} for`);
     }
-    expectVerdict(judge(cacheMap({ more: ['example.com'] }), { live }), {});
-    expectVerdict(judge(cacheMap({ outside: '__PILLAR__CLUSTER__DNS__' }), { live }), {});
+    expectVerdict(judge(nodeLocalMap({ more: ['example.com'] }), { live }), {});
+    expectVerdict(judge(nodeLocalMap({ outside: '__PILLAR__CLUSTER__DNS__' }), { live }), {});
   });
 
   it('leaves dns.expect to CoreDNS for the names that it sends on', () => {
     const policy = { dns: { expect: [{ name: 'db.example.com', forwardsTo: ['192.0.2.53'] }] } };
-    expectVerdict(judge(cacheMap({ more: ['example.com'] }), { ...running(), policy }), {});
-    expectVerdict(judge(cacheMap(), { ...running(), policy }), { warned: ['dns-expectation'] });
+    expectVerdict(judge(nodeLocalMap({ more: ['example.com'] }), { ...running(), policy }), {});
+    expectVerdict(judge(nodeLocalMap(), { ...running(), policy }), { warned: ['dns-expectation'] });
   });
 
   it("tells which questions go on to the cluster's DNS", () => {
@@ -233,7 +299,7 @@ describe('what the cache rests on', () => {
   const upstream = named('kube-dns-upstream', dnsService('198.51.100.11'));
   const live = [...running().live, upstream];
   const changed = (edit, options) => {
-    const set = cacheSet(options);
+    const set = nodeLocalSet(options);
     edit(set.spec.template.spec.containers[0], set.spec.template.spec);
     return judge(set, { live });
   };
@@ -246,7 +312,7 @@ describe('what the cache rests on', () => {
 
   it('includes its upstream Service, while it forwards there', () => {
     const astray = { ...upstream, spec: { ...upstream.spec, selector: { app: 'none' } } };
-    const direct = [...running(cacheSet({ localip: LOCAL }), cacheMap(DIRECT)).live, upstream];
+    const direct = [...running(nodeLocalSet({ localip: LOCAL }), nodeLocalMap(DIRECT)).live, upstream];
     expectVerdict(judge(astray, { live }), { denied: ['dns-service'] });
     expect(deleting(upstream, live)).toEqual(['warn dns-removal']);
     for (const objects of [direct, [...CLUSTER, upstream]]) {
@@ -290,8 +356,8 @@ describe('what the cache rests on', () => {
   });
 
   it('may be deleted in silence only if pods ask the DNS Service', () => {
-    expect(deleting(cacheSet(), [...live, kubeletAsking(LOCAL)])).toEqual(['warn dns-removal']);
-    expect(deleting(cacheSet(), [...live, kubeletAsking(SERVICE)])).toEqual([]);
+    expect(deleting(nodeLocalSet(), [...live, kubeletAsking(LOCAL)])).toEqual(['warn dns-removal']);
+    expect(deleting(nodeLocalSet(), [...live, kubeletAsking(SERVICE)])).toEqual([]);
   });
 });
 
@@ -311,7 +377,7 @@ describe('the path of a question', () => {
   const sight = { isKubernetesAssumed: false, isWholeCluster: true };
   const follow = (written) => {
     const query = { written, namespace: 'default', domain: 'cluster.local.', type: 'A', protocol: 'udp' };
-    const [{ hops, answer }] = pathsOf(query, podsInSight(world, sight), world, sight);
+    const [{ hops, answer }] = pathsOf(query, { ...world, ...sight });
     return [...hops.map(({ kind }) => kind), answer.plugin];
   };
 

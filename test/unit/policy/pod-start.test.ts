@@ -7,7 +7,7 @@ const policy = {
   rules: { ...ANY_VERSION.rules, 'kubernetes-api': 'off' },
   images: { allow: ['registry.k8s.io/', 'mirror.example.com/'] },
 };
-const MIRRORED = 'mirror.example.com/coredns/coredns:v1.11.3';
+const REBUILT = 'mirror.example.com/coredns/coredns:v1.11.3-corp.1';
 const VERDICTS = { deny: { denied: ['pod-start'] }, warn: { warned: ['pod-start'] }, allow: {} };
 
 const update = (image, edit, config = corednsConfigMap()) =>
@@ -43,7 +43,7 @@ describe('the command line', () => {
     ['1.11.3', ['$(FLAG)', 'value'], 'allow', ''],
     ['1.11.3', ['-dns.port=70000'], 'allow', ''],
     ['1.99.0', ['-new'], 'warn', '"-new"'],
-    [MIRRORED, ['-log'], 'warn', 'built differently'],
+    [REBUILT, ['-log'], 'warn', 'built differently'],
   ])('of %s with %j: %s', (image, args, verdict, text) => {
     const result = update(image, withArgs(args));
     expectVerdict(result, VERDICTS[verdict]);
@@ -60,8 +60,8 @@ describe('the command line', () => {
     ['1.11.3', ['/etc/coredns/start'], 'allow'],
     ['1.11.3', ['coredns'], 'deny'],
     ['1.11.3', ['/bin/sh', '-c'], 'deny'],
-    [MIRRORED, ['/bin/sh', '-c'], 'warn'],
-    ['mirror.example.com/own/coredns:v1.11.3', ['/bin/sh', '-c'], 'allow'],
+    [REBUILT, ['/bin/sh', '-c'], 'warn'],
+    ['mirror.example.com/own/coredns:v1.11.3-corp.1', ['/bin/sh', '-c'], 'allow'],
   ])('of %s with the command %j: %s', (image, command, verdict) => {
     expectVerdict(update(image, withContainer({ command })), VERDICTS[verdict]);
   });
@@ -79,7 +79,7 @@ describe('the security context', () => {
     ['1.11.3', { capabilities: { add: [`CAP_${BIND}`], drop: ['ALL'] } }, {}, 'warn'],
     ['1.11.3', { capabilities: { add: [BIND], drop: ['ALL'] }, runAsUser: 1000 }, {}, 'allow'],
     ['1.11.3', { ...DROPPED, privileged: true }, {}, 'allow'],
-    [MIRRORED, DROPPED, {}, 'warn'],
+    [REBUILT, DROPPED, {}, 'warn'],
     ['1.10.1', DROPPED, {}, 'warn'],
     ['1.10.1', { runAsUser: 1000 }, {}, 'warn'],
     ['1.10.1', { runAsUser: 1000 }, lowPorts('53'), 'allow'],
@@ -89,8 +89,8 @@ describe('the security context', () => {
     ['1.11.3', { runAsNonRoot: false }, { runAsNonRoot: true }, 'allow'],
     ['1.11.3', { runAsNonRoot: true }, { runAsUser: 65532 }, 'allow'],
     ['1.14.7', { runAsNonRoot: true }, {}, 'allow'],
-    [MIRRORED, { runAsNonRoot: true }, {}, 'warn'],
-    [MIRRORED, { runAsNonRoot: true, runAsUser: 0 }, {}, 'deny'],
+    [REBUILT, { runAsNonRoot: true }, {}, 'warn'],
+    [REBUILT, { runAsNonRoot: true, runAsUser: 0 }, {}, 'deny'],
   ])('of %s with %j in a pod with %j: %s', (image, own, ofPod, verdict) => {
     const edit = ({ container, pod }) => {
       container.securityContext = own;
@@ -108,7 +108,7 @@ describe('the security context', () => {
   });
 
   it('does not doubt an image whose pods are running', () => {
-    const running = deployment(MIRRORED, ({ object, container }) => {
+    const running = deployment(REBUILT, ({ object, container }) => {
       container.securityContext = DROPPED;
       object.metadata.generation = 1;
       object.status = { observedGeneration: 1, replicas: 2, updatedReplicas: 2, availableReplicas: 2 };
@@ -209,8 +209,8 @@ describe('other programs than CoreDNS', () => {
     ['1.11.3', { readinessProbe: { grpc: { port: 8181 } } }, 'deny', "gRPC's health service"],
     ['1.11.3', { readinessProbe: { exec: { command: ['/coredns', '-version'] } } }, 'allow', ''],
     ['1.11.3', { readinessProbe: { exec: { command: ['/etc/coredns/probe'] } } }, 'allow', ''],
-    [MIRRORED, { readinessProbe: shell }, 'warn', 'built differently'],
-    ['mirror.example.com/own/coredns:v1.11.3', { readinessProbe: shell }, 'allow', ''],
+    [REBUILT, { readinessProbe: shell }, 'warn', 'built differently'],
+    ['mirror.example.com/own/coredns:v1.11.3-corp.1', { readinessProbe: shell }, 'allow', ''],
   ])('in %s with %j: %s', (image, fields, verdict, text) => {
     const result = update(image, withContainer(fields));
     expectVerdict(result, VERDICTS[verdict]);
@@ -249,7 +249,7 @@ describe("the Corefile's mode", () => {
     ['1.11.3', 0o400, { runAsUser: 0 }, 'allow'],
     ['1.11.3', 0o444, {}, 'allow'],
     ['1.10.1', 0o400, {}, 'allow'],
-    [MIRRORED, 0o400, {}, 'warn'],
+    [REBUILT, 0o400, {}, 'warn'],
   ])('for %s at %d with %j: %s', (image, mode, context, verdict) => {
     expectVerdict(update(image, withMode(mode, context)), VERDICTS[verdict]);
   });
@@ -285,6 +285,8 @@ describe("the pod's own settings", () => {
   it.each([
     ['net.core.somaxconn', 'warn'],
     ['net/ipv4/tcp_syncookies', 'allow'],
+    ['net.ipv4.tcp_notsent_lowat', 'allow'],
+    ['net.ipv4.tcp_slow_start_after_idle', 'allow'],
   ])('with the sysctl %s: %s', (name, verdict) => {
     const securityContext = { sysctls: [{ name, value: '1' }] };
     expectVerdict(update('1.11.3', withPod({ securityContext })), VERDICTS[verdict]);

@@ -75,7 +75,7 @@ describe('finding the Corefile', () => {
 
   it('allows that a custom image holds its own Corefile', () => {
     const bare = (image) => withPod(({ container }) => (container.volumeMounts = []), image);
-    expectVerdict(judge(bare('m.test/coredns:v1.11.3')), {});
+    expectVerdict(judge(bare('m.test/coredns:v1.11.3'), { policy: { images: { custom: true } } }), {});
     expectVerdict(judge(bare('1.11.3')), UNMOUNTED);
   });
 
@@ -245,6 +245,15 @@ describe('cluster-dns', () => {
 });
 
 describe('probe-target', () => {
+  it.each([
+    [':8080', { warned: ['probe-target'] }],
+    ['0.0.0.0:8181', { warned: ['probe-target'] }],
+    ['localhost:8080', {}],
+  ])('holds "prometheus %s" against the ports that are probed', (address, verdict) => {
+    const write = corednsConfigMap(corefile().replace(/prometheus.*/, `prometheus ${address}`));
+    expectVerdict(judge(write, { live: [withPod(), config()] }), verdict);
+  });
+
   const probing = (probe, edit = () => {}) =>
     withPod((parts) => {
       parts.container.ports.push({ name: 'ready', containerPort: 8181 });

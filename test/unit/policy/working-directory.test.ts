@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
 import { ANY_VERSION, deployment, judge } from '../../support/engine.js';
 
-const MIRRORED = 'mirror.example.com/coredns/coredns:v1.11.3';
+const REBUILT = 'mirror.example.com/coredns/coredns:v1.11.3-corp.1';
 const HOME = '/home/nonroot/dns';
 
 const denials = (image, fields, mountPath, config = corednsConfigMap()) => {
@@ -20,8 +20,8 @@ it.each([
   ['1.11.3', HOME, []],
   ['1.11.4', '/dns', []],
   ['1.11.4', HOME, ['corefile-mount']],
-  [MIRRORED, '/dns', []],
-  [MIRRORED, HOME, []],
+  [REBUILT, '/dns', []],
+  [REBUILT, HOME, []],
 ])('resolves a relative -conf as %s does, with the Corefile in %s', (image, mountPath, expected) => {
   expect(denials(image, { args: ['-conf', 'dns/Corefile'] }, mountPath)).toEqual(expected);
 });

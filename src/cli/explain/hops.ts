@@ -7,15 +7,17 @@ import { fateOf, questionFor } from '../../dns/answer.js';
 import type { Answer, Ending, Question, Surroundings } from '../../dns/types.js';
 import type { IpAddress } from '../../go/net.js';
 import { printable } from '../../text/printable.js';
-import { nodeLocalHopOf, nodeLocalInFront } from '../node-local/questions.js';
-import { cannotStart, type LoadedCorefile } from '../corefile.js';
-import { networkOf } from '../network.js';
-import { deliveriesOf, type Delivery, type Sight } from './servers.js';
-import { lookUpAsPod, type PodLookUp, type PodQuery } from './pod-look-up.js';
-import { askerOf } from '../questions.js';
-import { type DnsPod, type DnsServer, isServer } from '../server.js';
-import { workloadName } from '../workload.js';
-import type { World } from '../world.js';
+import { nodeLocalHopOf, nodeLocalInFront } from '../../model/node-local/questions.js';
+import { cannotStart, type LoadedCorefile } from '../../model/corefile.js';
+import { networkOf } from '../../model/network.js';
+import { nodeLocalUpstreamOf } from '../../model/node-local/upstream.js';
+import { dnsServiceOf, type ServicePath, servicePathOf } from '../../model/path/service-path.js';
+import { lookUpAsPod, type PodLookUp, type PodQuery } from '../../model/path/pod-look-up.js';
+import { askerOf, portAsked } from '../../model/questions.js';
+import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
+import { workloadName } from '../../model/workload.js';
+import type { World } from '../../model/world.js';
+import { deliveriesOf, type Delivery, type ExplainedWorld } from './service-hop.js';
 
 export interface PathQuery extends PodQuery, Pick<Question, 'type' | 'protocol'> {
   /** Undefined for every pod. */
@@ -61,7 +63,7 @@ function stepAt(
   return { step, source: { file: file.key, line: at.line, text } };
 }
 
-function serviceHop({ service, step }: Delivery, world: World): PathHop {
+function serviceHop({ service }: ServicePath, { step }: Delivery, world: World): PathHop {
   if (service === undefined) return { kind: 'Service', name: '', steps: [{ step }] };
   const { clusterDns } = networkOf(world);
   const [address] = service.clusterIPs;
@@ -129,7 +131,7 @@ function inside(pod: DnsPod, port: number, query: PathQuery, world: World): Leg 
   }
   if (cannotStart(pod.corefile)) return unstarted(pod, query);
   const { type, protocol, client } = query;
-  const destination = { ip: undefined, port, scheme: 'dns' };
+  const destination = { ip: undefined, port: portAsked(pod, port), scheme: 'dns' };
   const details = { type, protocol, destination, ...(client && { clients: AddressSet.only(client) }) };
   const ask = askerOf(pod, world);
   return {
@@ -144,30 +146,30 @@ function inside(pod: DnsPod, port: number, query: PathQuery, world: World): Leg 
   };
 }
 
-function fromService(delivery: Delivery, query: PathQuery, world: World): Leg {
-  const first = serviceHop(delivery, world);
+function fromService(path: ServicePath, delivery: Delivery, query: PathQuery, world: World): Leg {
+  const first = serviceHop(path, delivery, world);
   if (delivery.pod === undefined) return earlyEnd(query, delivery.ending, [first]);
   const rest = inside(delivery.pod, delivery.port, query, world);
   return { ...rest, hopsOf: (answer) => [first, ...rest.hopsOf(answer)] };
 }
 
-/** Pods ask the cache first, and only what it sends on reaches the Service. */
-function fromCache(cache: DnsServer, behind: Leg, query: PathQuery, world: World): Leg {
-  if (cannotStart(cache.corefile)) return unstarted(cache, query);
-  const askNodeLocal = nodeLocalHopOf(cache, world);
-  const inCache = new Map<Answer, Answer>();
+/** Pods ask NodeLocal DNSCache first, and only what it sends on reaches the Service. */
+function fromNodeLocal(nodeLocal: DnsServer, behind: Leg, query: PathQuery, world: World): Leg {
+  if (cannotStart(nodeLocal.corefile)) return unstarted(nodeLocal, query);
+  const askNodeLocal = nodeLocalHopOf(nodeLocal, world);
+  const onNode = new Map<Answer, Answer>();
   return {
     ask(name, surroundings) {
       const { answer, isSentOn } = askNodeLocal(name, { type: query.type, protocol: query.protocol });
       const last = isSentOn ? behind.ask(answer.question.name, surroundings) : answer;
-      inCache.set(last, answer);
+      onNode.set(last, answer);
       return last;
     },
     hopsOf(last) {
-      const own = inCache.get(last) ?? last;
+      const own = onNode.get(last) ?? last;
       const hop = serverHop(
-        cache,
-        own.trace.map((step) => stepAt(step, cache.corefile)),
+        nodeLocal,
+        own.trace.map((step) => stepAt(step, nodeLocal.corefile)),
       );
       return [hop, ...(own === last ? [] : behind.hopsOf(last))];
     },
@@ -175,10 +177,10 @@ function fromCache(cache: DnsServer, behind: Leg, query: PathQuery, world: World
   };
 }
 
-function follow(delivery: Delivery, query: PathQuery, world: World): QuestionPath {
-  const cache = nodeLocalInFront(world);
-  const direct = fromService(delivery, query, world);
-  const { ask, hopsOf, endsEarly } = cache ? fromCache(cache, direct, query, world) : direct;
+function follow(path: ServicePath, delivery: Delivery, query: PathQuery, world: World): QuestionPath {
+  const nodeLocal = nodeLocalInFront(world);
+  const direct = fromService(path, delivery, query, world);
+  const { ask, hopsOf, endsEarly } = nodeLocal ? fromNodeLocal(nodeLocal, direct, query, world) : direct;
   const lookUp = lookUpAsPod(endsEarly ? { ...query, written: withFinalDot(query.written) } : query, ask);
   const miss = lookUp.missed.find(({ name }) => name === lookUp.meant)?.answer;
   return {
@@ -190,15 +192,14 @@ function follow(delivery: Delivery, query: PathQuery, world: World): QuestionPat
 }
 
 /** One path if the servers behind the Service agree, else one for each way that the question ends. */
-export function pathsOf(
-  query: PathQuery,
-  pods: readonly DnsPod[],
-  world: World,
-  sight: Sight,
-): QuestionPath[] {
+export function pathsOf(query: PathQuery, world: ExplainedWorld): QuestionPath[] {
+  const upstream = nodeLocalUpstreamOf(world);
+  const [service] =
+    upstream && world.objects.find(upstream) ? [servicePathOf(upstream, world)] : dnsServiceOf(world);
+  if (service === undefined) return [];
   const byEnding = new Map<string, QuestionPath>();
-  for (const delivery of deliveriesOf(pods, world, sight, query.protocol)) {
-    const path = follow(delivery, query, world);
+  for (const delivery of deliveriesOf(service, query.protocol === 'tcp' ? 'TCP' : 'UDP', world)) {
+    const path = follow(service, delivery, query, world);
     const { name, answer } = path;
     const key = `${name} ${fateOf(answer)} ${answer.outcome === 'unknown' ? answer.reason : ''}`;
     const same = byEnding.get(key);
