@@ -105,6 +105,7 @@ function setUpPlugins(block: ParsedBlock, analysis: Analysis): PluginConfig[] {
 
 function directiveOf(use: UseTokens, { inlineOptions, useConfigs }: Analysis): Directive {
   const directive = toDirective(use, inlineOptions);
+  if (!isStockPlugin(directive.name.text)) return { ...directive, tokens: use };
   const configs = useConfigs?.get(directive.name);
   return configs === undefined ? directive : { ...directive, configs };
 }
@@ -171,12 +172,14 @@ export function analyseCorefile(request: CorefileRequest, pod: PodView): Corefil
     problems: problems.sort((one, other) =>
       one.file === other.file ? one.line - other.line : one.file < other.file ? -1 : 1,
     ),
-    blocks: servers.map(({ plugins, directives }, at) => ({
+    blocks: servers.map(({ block, plugins, directives }, at) => ({
       keys: trimmed(listeners.keys[at] ?? []),
       plugins,
       directives,
+      unreadImports: block.unreadImports,
     })),
     release,
+    unreadParts: parsed.unreadParts,
     hasAllBlocks: parsed.hasAllBlocks && listeners.complete,
     complete: parsed.complete && listeners.complete,
   };

@@ -17,6 +17,8 @@ export interface DnsRecord {
   readonly type: string;
   /** As in a zone file, such as `192.0.2.7` or `0 0 80 web.example.com.`. */
   readonly data: string;
+  /** Where the data is only kept as it is written: the zone that a name in it may be under. */
+  readonly origin?: string;
 }
 
 /** It is not modelled, or a value that decides what it does cannot be known. */
@@ -118,7 +120,12 @@ export interface NameReplacement {
   readonly to: string;
 }
 
-export type RewriteRule = { readonly at: Position; readonly then: 'stop' | 'continue' } & (
+export type RewriteRule = {
+  readonly at: Position;
+  readonly then: 'stop' | 'continue';
+  /** What else it says that can change an answer, as it is written. */
+  readonly rest?: string;
+} & (
   | {
       readonly field: 'name';
       readonly match: NameMatch;
@@ -153,6 +160,8 @@ export interface AnswerTemplate {
   readonly patterns: readonly string[];
   /** Go templates, each of one record. */
   readonly answers: readonly string[];
+  /** Those of the authority and additional sections. One that fails takes the whole reply with it. */
+  readonly otherRecords: readonly string[];
   readonly rcode: string;
   readonly fallthrough: Fallthrough;
 }
@@ -217,7 +226,7 @@ export interface ZoneRecords {
   readonly parents: ReadonlySet<string>;
 }
 
-/** `unread` is a zone that is not in the objects, or that holds something that is not understood. */
+/** `unread` is a zone that is not in the objects, that holds something that is not understood, or does not load. */
 export type ZoneContent = ZoneRecords | 'missing' | 'unread';
 
 /** file, auto or secondary. */

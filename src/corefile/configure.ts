@@ -1,5 +1,4 @@
 // Turns the plugins that a server block sets up into its chain.
-import { PLUGIN_ORDERS } from '../catalog/plugin-order.js';
 import type { OpaqueConfig, PluginConfig } from './config.js';
 import { isUnderstood, opaque } from './plugins/configuring.js';
 import { PLUGINS } from './plugins/index.js';
@@ -42,15 +41,21 @@ function unknownParts(
   return [{ ...anyName, plugin: 'import', at: block.first, reason }, ...parts.values()];
 }
 
+const ORDER = [...PLUGINS.keys()];
+
+function placeOf(name: string, release: Release): number {
+  const earlier = release.pick(PLUGINS.get(name)?.follows);
+  return earlier === undefined ? ORDER.indexOf(name) : ORDER.indexOf(earlier) + 0.5;
+}
+
 /** `setUps` holds the stock plugins that the release has. Any other name in the block is not modelled. */
 export function configureBlock(
   block: ParsedBlock,
   setUps: ReadonlyMap<string, readonly Use[]>,
   release: Release,
 ): PluginConfig[] {
-  const order = PLUGIN_ORDERS.findLast(({ since }) => release.atLeast(since))?.plugins ?? [];
   const chain = [...setUps]
-    .sort(([one], [other]) => order.indexOf(one) - order.indexOf(other))
+    .sort(([one], [other]) => placeOf(one, release) - placeOf(other, release))
     .flatMap(([name, uses]) => configurePlugin(name, uses));
   return trimmed([...unknownParts(block, setUps, release), ...chain]);
 }

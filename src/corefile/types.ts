@@ -2,6 +2,7 @@ import type { PluginConfig } from './config.js';
 import type { ProblemCode } from './problem-code.js';
 import type { Release } from './release.js';
 import type { Token } from './syntax/lexer.js';
+import type { UnreadImport, UseTokens } from './syntax/parser.js';
 import type { Position, Span } from './words.js';
 
 /** One option in a plugin's block. A line may hold several, such as `max_fails 3 expire 10s`. */
@@ -13,6 +14,8 @@ export interface Option {
 /** One use of a plugin. */
 export interface Directive extends Option {
   readonly options: readonly Option[];
+  /** For a plugin that is not a stock one: every word, with the braces that nest them. */
+  readonly tokens?: UseTokens;
   /** With `configuresEachUse`: what this use would do on its own, as far as it was read. */
   readonly configs?: readonly PluginConfig[];
 }
@@ -32,6 +35,7 @@ export interface ServerBlock {
   readonly plugins: readonly PluginConfig[];
   /** The text in file order, with imports and snippets expanded. It serves rewriting: `plugins` has the meaning. */
   readonly directives: readonly Directive[];
+  readonly unreadImports?: readonly UnreadImport[] | undefined;
 }
 
 interface ProblemBase extends Position {
@@ -95,6 +99,8 @@ export interface ServerConfig {
   readonly blocks: readonly ServerBlock[];
   /** False when an unread import or a grammar fault may hide whole server blocks. */
   readonly hasAllBlocks: boolean;
+  /** The unread imports between the blocks, and the text of the snippets that only an unread file may use. */
+  readonly unreadParts?: readonly string[];
 }
 
 export interface CorefileAnalysis extends ServerConfig {

@@ -1,134 +1,156 @@
-// Reads records as github.com/miekg/dns does (scan.go), as far as people write them by hand.
-// Throughout, `invalid` is what CoreDNS certainly refuses, and undefined is what is not understood here.
-import { formatIP, hasLeadingZero, parseIP } from '../go/net.js';
+// Reads a zone file as github.com/miekg/dns does (scan.go, generate.go), as far as people write them by hand.
+// Throughout, a `ZoneFault` is what CoreDNS certainly refuses, and undefined is what is not understood here.
+import { quotedWord } from '../text/printable.js';
 import type { DnsRecord } from './config.js';
-import { LONGEST_NAME } from './zones.js';
-
-type ZoneFileReading<T> = T | 'invalid' | undefined;
-type ZoneFileField = (word: string, origin: string) => ZoneFileReading<{ readonly text: string }>;
+import { RECORD_TYPES } from './setup/record-values.js';
+import { domain, isFault, isTtl, type Reading, readData, type ZoneFault } from './zone-data.js';
 
 interface Entry {
+  readonly line: number;
   /** It starts with a blank, and so has the name of the record before it. */
   readonly isIndented: boolean;
   readonly words: string[];
+  /** Its parentheses do not match. */
+  unbalanced?: '(' | ')';
+  /** At the end of the file, the parser does not insist on what is missing. */
+  isLast?: boolean;
 }
 
-const TOKEN = /;[^\n]*|"(?:[^"\\\n]|\\.)*"|[^\s;()"]+|[ \t\r]+|[^]/g;
-const DURATION = /^\d[\dsmhdw]{0,9}$/i;
-const LARGEST_32_BITS = 2 ** 32 - 1;
+export interface ZoneFile {
+  /** Up to the fault. */
+  readonly records: readonly DnsRecord[];
+  /** False if `records` lacks something that CoreDNS may read. */
+  readonly isUnderstood: boolean;
+  /** The first one, at which the parser stops. */
+  readonly fault?: ZoneFault & { readonly line: number };
+}
 
-/** One for each line, but parentheses join lines. */
-function entriesOf(text: string): Entry[] | undefined {
-  const entries: Entry[] = [];
+const TOKEN = /;[^\n]*|"(?:[^"\\]|\\[^])*"?|(?:[^ \t\r\n;()"\\]|\\[^\n]?)+|[ \t]+|[^]/g;
+const CLASS = /^(?:IN|CS|CH|HS|NONE|ANY|CLASS\d+)$/i;
+// Bounds the memory that one short line can ask for.
+const MOST_GENERATED = 10_000;
+
+/** One for each line, but parentheses join lines. Only a blank or a comment ends a word. */
+function* entriesOf(text: string): Generator<Entry> {
+  let [line, depth, isInWord] = [1, 0, false];
   let open: Entry | undefined;
-  let depth = 0;
   for (const [token] of text.matchAll(TOKEN)) {
-    if (open === undefined) entries.push((open = { isIndented: /^[ \t]/.test(token), words: [] }));
+    open ??= { line, isIndented: /^[ \t]/.test(token), words: [] };
     depth += Number(token === '(') - Number(token === ')');
-    if (depth < 0 || token === '"') return undefined;
-    if (!/^[\s;()]/.test(token)) open.words.push(token);
-    if (token === '\n' && depth === 0) open = undefined;
-  }
-  return depth === 0 ? entries.filter(({ words }) => words.length > 0) : undefined;
-}
-
-function absoluteName(word: string, origin: string): string | undefined {
-  if (word === '@') return origin;
-  const name = word.endsWith('.') ? word : `${word}.${origin === '.' ? '' : origin}`;
-  const isPlain = name.length < LONGEST_NAME && /^(?:\.|(?:[\w*/-]{1,63}\.)+)$/.test(name);
-  return isPlain ? name.toLowerCase() : undefined;
-}
-
-const domain: ZoneFileField = (word, origin) => {
-  const text = absoluteName(word, origin);
-  return text === undefined ? undefined : { text };
-};
-
-const address =
-  (bytes: number): ZoneFileField =>
-  (word) => {
-    const ip = parseIP(word);
-    if (ip?.length !== bytes) return word === '\\#' ? undefined : 'invalid';
-    return hasLeadingZero(word) ? undefined : { text: formatIP(ip) };
-  };
-
-const upTo =
-  (largest: number): ZoneFileField =>
-  (text) => {
-    if (text === '\\#') return undefined;
-    return /^\d+$/.test(text) && Number(text) <= largest ? { text } : 'invalid';
-  };
-
-const short = upTo(65_535);
-const duration: ZoneFileField = (text) => (DURATION.test(text) ? { text } : undefined);
-const quoted: ZoneFileField = (word) => ({ text: word.startsWith('"') ? word : `"${word}"` });
-
-const FIELDS: ReadonlyMap<string, readonly ZoneFileField[]> = new Map(
-  Object.entries({
-    A: [address(4)],
-    AAAA: [address(16)],
-    CAA: [upTo(255), (text) => ({ text }), quoted],
-    CNAME: [domain],
-    MX: [short, domain],
-    NS: [domain],
-    PTR: [domain],
-    SOA: [domain, domain, upTo(LARGEST_32_BITS), duration, duration, duration, duration],
-    SRV: [short, short, short, domain],
-  } satisfies Record<string, ZoneFileField[]>),
-);
-
-function readData(type: string, words: readonly string[], origin: string): ZoneFileReading<{ text: string }> {
-  const fields = type === 'TXT' ? words.map(() => quoted) : FIELDS.get(type);
-  if (fields === undefined) return /^[A-Z\d"]*$|^NSAP-PTR$/.test(type) ? undefined : 'invalid';
-  const texts: string[] = [];
-  for (const [at, field] of fields.entries()) {
-    const word = words[at];
-    const value = word === undefined ? undefined : field(word, origin);
-    if (typeof value !== 'object') return value;
-    texts.push(value.text);
-  }
-  if (words.length > fields.length) return type === 'CAA' ? undefined : 'invalid';
-  return words.length === 0 ? undefined : { text: texts.join(' ') };
-}
-
-/** `words` follow the name: a TTL and the class, each optional and in either order, then the type. */
-function readRecord(name: string, words: readonly string[], origin: string): ZoneFileReading<DnsRecord> {
-  const shape = words.slice(0, 2).map((word) => (DURATION.test(word) ? 'ttl' : word.toUpperCase()));
-  const skipped = ['ttl IN', 'IN ttl'].includes(shape.join(' '))
-    ? 2
-    : Number(shape[0] === 'ttl' || shape[0] === 'IN');
-  const type = words[skipped]?.toUpperCase() ?? '';
-  const data = readData(type, words.slice(skipped + 1), origin);
-  return typeof data === 'object' ? { name, type, data: data.text } : data;
-}
-
-/** The origin after a `$` line. $INCLUDE and $GENERATE are not understood. */
-function originAfter(
-  [directive = '', value = '', ...rest]: readonly string[],
-  origin: string,
-): string | undefined {
-  if (rest.length > 0) return undefined;
-  if (directive.toUpperCase() === '$ORIGIN') return absoluteName(value, origin);
-  return directive.toUpperCase() === '$TTL' && DURATION.test(value) ? origin : undefined;
-}
-
-export function readRecords(text: string, zone: string): ZoneFileReading<DnsRecord[]> {
-  const entries = entriesOf(text);
-  if (entries === undefined) return undefined;
-  const records: DnsRecord[] = [];
-  let origin = zone;
-  for (const { isIndented, words } of entries) {
-    const [first = '', ...rest] = words;
-    if (!isIndented && first.startsWith('$')) {
-      const changed = originAfter(words, origin);
-      if (changed === undefined) return undefined;
-      origin = changed;
-      continue;
+    if (depth < 0) return yield { ...open, unbalanced: ')' };
+    if (/^[ \t;]/.test(token)) isInWord = false;
+    else if (!/^[\r\n()]/.test(token)) {
+      open.words.push((isInWord ? (open.words.pop() ?? '') : '') + token);
+      isInWord = true;
     }
-    const name = isIndented ? records.at(-1)?.name : absoluteName(first, origin);
-    const record = name === undefined ? undefined : readRecord(name, isIndented ? words : rest, origin);
-    if (typeof record !== 'object') return record;
-    records.push(record);
+    if (token.includes('\n')) line += token.split('\n').length - 1;
+    if (token !== '\n' || depth > 0) continue;
+    yield open;
+    [open, isInWord] = [undefined, false];
   }
-  return records;
+  if (open) yield depth > 0 ? { ...open, unbalanced: '(' } : open;
+}
+
+class ZoneReader {
+  readonly records: DnsRecord[] = [];
+  isUnderstood = true;
+  #origin: string | undefined;
+  #owner: string | undefined;
+  #hasTtl: boolean;
+  #generated = 0;
+
+  constructor(origin: string, hasTtl: boolean) {
+    this.#origin = origin;
+    this.#hasTtl = hasTtl;
+  }
+
+  read(entry: Entry): ZoneFault | undefined {
+    const reading = this.#entry(entry);
+    if (isFault(reading)) return reading;
+    if (reading === undefined) [this.isUnderstood, this.#hasTtl] = [false, true];
+    else for (const record of reading) this.records.push(record);
+    return undefined;
+  }
+
+  #entry(entry: Entry): Reading<DnsRecord[]> {
+    const { isIndented, words, unbalanced } = entry;
+    const [first = '', ...rest] = words;
+    if (unbalanced === ')') return { complaint: 'has a ) that closes nothing' };
+    if (isIndented) return this.#record(this.#owner, words, entry);
+    if (/^\$(?:TTL|ORIGIN|GENERATE|INCLUDE)$/i.test(first))
+      return rest.length > 0 ? this.#directive(first.toUpperCase(), rest, entry) : undefined;
+    const owner = domain(first, this.#origin);
+    if (isFault(owner)) return owner;
+    this.#owner = owner;
+    const reading = this.#record(owner, rest, entry);
+    return isFault(reading) && /^(?:#|\/\/)/.test(first)
+      ? { complaint: 'is not a comment, which starts with ; in a zone file' }
+      : reading;
+  }
+
+  #directive(name: string, [value = '', ...rest]: readonly string[], entry: Entry): Reading<DnsRecord[]> {
+    if (name === '$INCLUDE') return undefined;
+    if (name === '$GENERATE') return this.#generate(value, rest, entry);
+    if (rest.length > 0) return { complaint: `has more than one word after ${name}` };
+    if (name === '$TTL') {
+      this.#hasTtl = true;
+      return isTtl(value) ? [] : { complaint: `has ${quotedWord(value)}, which is not a TTL` };
+    }
+    const origin = domain(value, this.#origin);
+    if (isFault(origin)) return origin;
+    this.#origin = origin;
+    return origin === undefined ? undefined : [];
+  }
+
+  /** A plain `$` stands for each number of the range. Its modifiers and escapes are not understood. */
+  #generate(range: string, words: readonly string[], entry: Entry): Reading<DnsRecord[]> {
+    const [, start, stop, step = '1'] = /^(\d+)-(\d+)(?:\/([1-9]\d*))?$/.exec(range) ?? [];
+    const count = Math.floor((Number(stop) - Number(start)) / Number(step)) + 1;
+    if (count <= 0) return { complaint: `has the range ${quotedWord(range)}, which runs backwards` };
+    if (Number.isNaN(count) || /\$[{$]|\\/.test(words.join(' '))) return undefined;
+    this.#generated += count * Math.ceil(words.join(' ').length / 64);
+    if (this.#generated > MOST_GENERATED || this.#origin === undefined) return undefined;
+    const inner = new ZoneReader(this.#origin, true);
+    for (let at = 0; at < count; at++) {
+      const number = String(Number(start) + at * Number(step));
+      const fault = inner.read({ ...entry, words: words.map((word) => word.replaceAll('$', number)) });
+      if (fault) return fault;
+    }
+    return inner.isUnderstood ? inner.records : undefined;
+  }
+
+  /** `words` follow the name: a TTL and the class, each optional and in either order, then the type. */
+  #record(name: string | undefined, words: readonly string[], entry: Entry): Reading<DnsRecord[]> {
+    const isType = (word: string) => RECORD_TYPES.has(word.toUpperCase()) || /^TYPE\d+$/i.test(word);
+    const at = words.findIndex((word) => !CLASS.test(word) && (isType(word) || !isTtl(word)));
+    const [type, ...data] = at === -1 ? [] : words.slice(at);
+    if (type === undefined) return entry.isLast ? undefined : { complaint: 'has no record type' };
+    if (!isType(type)) return { complaint: `has ${quotedWord(type)}, which is no TTL, class or record type` };
+    if (at === 0 && !entry.isIndented && !this.#hasTtl)
+      return { complaint: 'has no TTL, and no $TTL line comes before it' };
+    const classes = words.slice(0, at).filter((word) => CLASS.test(word));
+    if (at - classes.length > 1) return { complaint: 'has two TTLs' };
+    this.#hasTtl ||= at > classes.length;
+    const record = readData(type.toUpperCase(), data, this.#origin, entry.isLast === true);
+    if (isFault(record) || record === undefined) return record;
+    const isPlain = ['', 'IN'].includes(classes.join().toUpperCase()) && entry.unbalanced === undefined;
+    return name !== undefined && isPlain ? [{ name, ...record }] : undefined;
+  }
+}
+
+/** `hasTtl`: a record may leave its TTL out, as in a template. */
+export function readZoneFile(text: string, origin: string, hasTtl = false): ZoneFile {
+  const reader = new ZoneReader(origin, hasTtl);
+  const entries = [...entriesOf(text)].filter(({ words, unbalanced }) => words.length > 0 || unbalanced);
+  for (const entry of entries) {
+    entry.isLast = entry === entries.at(-1);
+    const fault = reader.read(entry);
+    if (fault)
+      return {
+        records: reader.records,
+        isUnderstood: reader.isUnderstood,
+        fault: { ...fault, line: entry.line },
+      };
+  }
+  return { records: reader.records, isUnderstood: reader.isUnderstood };
 }

@@ -12,6 +12,8 @@ export const DNS_PORT = 53;
 
 // Nobody chains more listeners than this on purpose, and each one deepens the stack.
 const MAX_HOPS = 32;
+// Each adds to the outcomes and to the trace, which this keeps within some megabytes.
+const STEPS_PER_HOP = 50;
 
 /** By default an A question over UDP, from any client, to port 53 of the server's own address. */
 export const questionFor = (name: string, details: Partial<Question> = {}): Question => ({
@@ -33,7 +35,7 @@ export function fateOf(outcome: Outcome): string {
       return `answered ${data?.join() ?? `${outcome.plugin ?? ''} ${type} ${outcome.service ?? name}`}`;
     }
     case 'forwarded':
-      return `forwarded ${type} ${name} ${outcome.to.toSorted().join()}`;
+      return `forwarded ${type} ${name} ${outcome.isInOrder === true ? outcome.to.join(' then ') : outcome.to.toSorted().join()}`;
     case 'rcode':
       return outcome.rcode;
     default:
@@ -54,7 +56,7 @@ function walkAfter(hops: readonly Hop[], parts: Omit<Walk, 'resend'>): Walk {
       const { name, type, protocol, clients } = question;
       const state = [name, type, question.class, protocol, clients.key].join(' ');
       const first = hops.findIndex((hop) => hop.via === via && hop.state === state);
-      if (first === -1 && hops.length >= MAX_HOPS) throw new OutOfSteps();
+      parts.budget.spend(first === -1 && hops.length >= MAX_HOPS ? Infinity : STEPS_PER_HOP);
       if (first === -1) return route(question, walkAfter([...hops, { via, state }], parts));
       note(walk, { at: via }, 'The question has been here before, unchanged, so it loops.');
       return end({ at: via }, question, { outcome: 'loops', cycle: hops.slice(first).map((hop) => hop.via) });
@@ -89,6 +91,7 @@ export function answer(
     possibilities = end({}, question, {
       outcome: 'unknown',
       reason: 'following it takes more than the step budget',
+      isOverLimit: true,
     });
   }
   return { ...settle(possibilities, question), trace, possibilities };

@@ -32,7 +32,7 @@ export function runChain(served: ServedZone, question: Question, walk: Walk, fro
   for (let at = from, plugin = plugins[at]; plugin !== undefined; plugin = plugins[++at]) {
     walk.budget.spend(1);
     const rest = at + 1;
-    const next = (changed: Question) => runChain(served, changed, walk, rest);
+    const next = (changed: Question) => walk.budget.nest(() => runChain(served, changed, walk, rest));
     const outcomes = serve(plugin.kind, plugin, question, { ...walk, block, following: plugins[rest], next });
     if (outcomes !== undefined) return outcomes;
   }

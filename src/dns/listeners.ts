@@ -5,7 +5,7 @@ import type { ServerBlock, ServerConfig, ServerKey } from '../corefile/types.js'
 import { parseZone, zoneNames } from '../corefile/zones.js';
 import { formatIP, isLoopback, isUnspecified, parseIP } from '../go/net.js';
 import { entryOf } from '../text/maps.js';
-import type { Destination } from './types.js';
+import type { Destination, Surroundings } from './types.js';
 
 export interface ServedZone {
   readonly key: ServerKey;
@@ -93,10 +93,15 @@ export const listenersOnPort = (config: ServerConfig, destination: Destination):
   ...(tableOf(config).ports.get(portKey(destination))?.values() ?? []),
 ];
 
-function reach({ host }: Listener, { ip }: Destination): 'exact' | 'wildcard' | 'maybe' | 'never' {
+function reach(
+  { host }: Listener,
+  { ip }: Destination,
+  { ownHosts }: Surroundings,
+): 'exact' | 'wildcard' | 'maybe' | 'never' {
   const bound = parseIP(host);
   if (host === '' || (bound !== undefined && isUnspecified(bound))) return 'wildcard';
-  if (host === POD_INTERFACE) return ip === undefined ? 'exact' : 'never';
+  if (host === POD_INTERFACE || ownHosts?.includes(host) === true)
+    return ip === undefined ? 'exact' : 'never';
   if (bound === undefined) return 'maybe';
   if (ip === undefined) return isLoopback(bound) ? 'never' : 'maybe';
   return formatIP(ip) === host ? 'exact' : 'never';
@@ -106,9 +111,9 @@ function reach({ host }: Listener, { ip }: Destination): 'exact' | 'wildcard' | 
  * The listeners that get what is sent there: one bound to that address wins over one on every address.
  * `maybe` holds those whose address may or may not be the one asked.
  */
-export function listenersAt(listeners: readonly Listener[], destination: Destination) {
+export function listenersAt(listeners: readonly Listener[], destination: Destination, around: Surroundings) {
   const having = (wanted: ReturnType<typeof reach>) =>
-    listeners.filter((listener) => reach(listener, destination) === wanted);
+    listeners.filter((listener) => reach(listener, destination, around) === wanted);
   const exact = having('exact');
   return exact.length > 0 ? { sure: exact, maybe: [] } : { sure: having('wildcard'), maybe: having('maybe') };
 }

@@ -106,7 +106,7 @@ function unheard(others: readonly Listener[], question: Question, walk: Walk): O
 function chooseListener(question: Question, walk: Walk): Outcomes {
   const onPort = listenersOnPort(walk.config, question.destination);
   walk.budget.spend(1 + onPort.length);
-  const { sure, maybe } = listenersAt(onPort, question.destination);
+  const { sure, maybe } = listenersAt(onPort, question.destination, walk.surroundings);
   const outcomes = [
     ...[...maybe, ...sure].flatMap((listener) => chooseBlock(listener, question, walk)),
     ...(sure.length === 0 ? unheard(onPort, question, walk) : []),
@@ -136,7 +136,7 @@ export function route(question: Question, walk: Walk): Outcomes {
   return undecided({ at: key?.word }, question, reason, chooseListener(question, walk));
 }
 
-export function isListening(destination: Destination, { config }: Walk): boolean {
-  const { sure, maybe } = listenersAt(listenersOnPort(config, destination), destination);
+export function isListening(destination: Destination, { config, surroundings }: Walk): boolean {
+  const { sure, maybe } = listenersAt(listenersOnPort(config, destination), destination, surroundings);
   return sure.length + maybe.length > 0;
 }

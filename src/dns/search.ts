@@ -21,12 +21,14 @@ export function namesToTry(written: string, searchPath: readonly string[]): stri
 }
 
 /**
- * Whether the resolver goes on to its next name. Any other error ends the look-up for musl and for Go's
- * strict resolver (musl's src/network/lookup_name.c). An upstream is taken not to know the cluster's names.
+ * Whether the resolver goes on to its next name. Any other error ends the look-up for musl and for Go's strict
+ * resolver. For musl so does an empty reply to the A question, which it reads before that for AAAA
+ * (src/network/lookup_name.c). An upstream is taken not to know the cluster's names.
  */
 export function searchGoesOn(outcome: Outcome): boolean {
   if (outcome.outcome === 'forwarded') return outcome.isUnheard !== true;
-  return outcome.outcome === 'rcode' && (outcome.rcode === 'NXDOMAIN' || outcome.rcode === 'NOERROR');
+  if (outcome.outcome !== 'rcode') return false;
+  return outcome.rcode === 'NXDOMAIN' || (outcome.rcode === 'NOERROR' && outcome.question.type !== 'A');
 }
 
 export interface LookUp {

@@ -42,6 +42,8 @@ export interface Surroundings {
   readonly resolvers?: readonly IpAddress[];
   /** Who else may listen on its loopback addresses. By default, a neighbour on the ports that it leaves free. */
   readonly loopback?: 'private' | 'neighbours' | 'host';
+  /** The variables that stand for its own address, as they are written. */
+  readonly ownHosts?: readonly string[];
   /** The addresses that it may send from. */
   readonly ownAddresses?: AddressSet | undefined;
   /** The namespace of the pod that asks. Without it, `autopath` is followed for a pod in any. */
@@ -94,6 +96,8 @@ export type Ending =
   | {
       readonly outcome: 'forwarded';
       readonly to: readonly string[];
+      /** A later upstream is asked only when those before it fail. */
+      readonly isInOrder?: boolean;
       /** Every upstream is a port of this server's own on which nothing listens. */
       readonly isUnheard?: boolean;
     }
@@ -101,7 +105,8 @@ export type Ending =
   | { readonly outcome: 'dropped'; readonly cause: Cause }
   /** `cycle` holds the upstreams that it goes round by. It is empty where one forward only retries. */
   | { readonly outcome: 'loops'; readonly cycle: readonly Word[] }
-  | { readonly outcome: 'unknown'; readonly reason: string };
+  /** `isOverLimit`: it is the Corefile's size that keeps the question from being followed. */
+  | { readonly outcome: 'unknown'; readonly reason: string; readonly isOverLimit?: boolean };
 
 /** The line that ends a question's way. The server itself, not a plugin, may end it. */
 export interface Decider {
@@ -116,6 +121,8 @@ export type Outcome = Ending &
     readonly doubts: readonly Doubt[];
     /** The reply repeats the rewritten question instead of the one asked, and a careful client rejects it. */
     readonly hasWrongQuestion?: boolean;
+    /** Its records have the rewritten name instead of the one asked, and glibc discards them. */
+    readonly keepsNewName?: boolean;
   };
 
 export interface TraceStep extends Decider {

@@ -7,7 +7,7 @@ import { formatIP, hasLeadingZero, parseCIDR, parseIP } from '../go/net.js';
 import { AddressSet } from './address-set.js';
 import { networksStartingWith } from './client-prefix.js';
 import type { Question } from './types.js';
-import { patternFor, type Walk } from './walk.js';
+import { CHARACTERS_PER_STEP, NOT_RUN, search, type Walk } from './walk.js';
 
 /** The clients for whom a condition may end each way. A failure anywhere makes the whole view false. */
 interface Truth {
@@ -24,9 +24,6 @@ const FALSE: Truth = { yes: NONE, no: ALL, fails: NONE };
 const EITHER: Truth = { yes: ALL, no: ALL, fails: NONE };
 const FAILS: Truth = { yes: NONE, no: NONE, fails: ALL };
 const ANYTHING: Truth = { yes: ALL, no: ALL, fails: ALL };
-
-// Strings are compared as text, which is far cheaper than a step.
-const CHARACTERS_PER_STEP = 256;
 
 const truthOf = (holds: boolean): Truth => (holds ? TRUE : FALSE);
 const onlyFor = (yes: AddressSet): Truth => ({ yes, no: ALL.without(yes), fails: NONE });
@@ -136,8 +133,8 @@ class Evaluation {
   }
 
   #matches(text: string, source: string): boolean | undefined {
-    const pattern = patternFor(source, text, this.#walk);
-    return pattern && pattern.find(text) !== undefined;
+    const found = search(source, text, this.#walk);
+    return found === NOT_RUN ? undefined : found !== undefined;
   }
 }
 

@@ -4,13 +4,16 @@ import type { ServerBlock, ServerConfig } from '../corefile/types.js';
 import type { Word } from '../corefile/words.js';
 import { covers } from '../corefile/zones.js';
 import { type CompiledPattern, compilePattern } from '../go/regexp-engine.js';
+import { mayMatch, type RequiredText, requiredText } from '../go/regexp-literals.js';
+import { entryOf } from '../text/maps.js';
 import type { StepBudget } from './budget.js';
 import type { Decider, Doubt, Ending, Outcome, Question, Surroundings, TraceStep } from './types.js';
 
 // A pattern runs in its size times the name's length. This many of those units cost about one step.
 const PATTERN_UNITS_PER_STEP = 64;
-// Zones are compared as text, which is far cheaper than a step.
-const ZONES_PER_STEP = 16;
+// Zones, rules and strings are compared as text, which is far cheaper than a step.
+export const ZONES_PER_STEP = 16;
+export const CHARACTERS_PER_STEP = 256;
 
 /** Each way that a question can end. There is one, unless something on the way cannot be decided. */
 export type Outcomes = readonly Outcome[];
@@ -70,9 +73,26 @@ export function zoneFor(zones: readonly string[], name: string, { budget }: Walk
 export const isIn = (zones: readonly string[], name: string, walk: Walk): boolean =>
   zoneFor(zones, name, walk) !== undefined;
 
-/** The pattern, with one run on this name paid for. Undefined if it cannot be run. */
-export function patternFor(text: string, name: string, { budget }: Walk): CompiledPattern | undefined {
+// By server, since a large Corefile has more patterns than stay compiled.
+const requiredTexts = new WeakMap<ServerConfig['blocks'], Map<string, RequiredText>>();
+
+export interface PatternMatch extends Pick<CompiledPattern, 'groupNames'> {
+  readonly groups: readonly (string | undefined)[];
+}
+
+export const NOT_RUN = Symbol('a pattern that cannot be run');
+
+/** Undefined where the pattern does not match. */
+export function search(text: string, name: string, walk: Walk): PatternMatch | typeof NOT_RUN | undefined {
+  const { config, budget } = walk;
+  const known = entryOf(requiredTexts, config.blocks, () => new Map());
+  const required = entryOf(known, text, () => requiredText(text));
+  budget.spend(text.length / CHARACTERS_PER_STEP);
+  if (!mayMatch(required, name)) return undefined;
+  budget.compile(text);
   const pattern = compilePattern(text);
-  budget.spend(1 + ((pattern?.size ?? 0) * name.length) / PATTERN_UNITS_PER_STEP);
-  return pattern;
+  if (pattern === undefined) return NOT_RUN;
+  budget.spend(1 + (pattern.size * name.length) / PATTERN_UNITS_PER_STEP);
+  const groups = pattern.find(name);
+  return groups && { groups, groupNames: pattern.groupNames };
 }

@@ -13,6 +13,7 @@ import { type World, worldOf } from '../../model/world.js';
 import type { Settings } from '../../settings/schema.js';
 import { isCorefileKey } from '../../upgrade/entry-points.js';
 import { onStartingRelease, stopsCoredns } from '../../upgrade/rewrite/starting-release.js';
+import { gapsAround } from './gaps.js';
 
 export interface DiffContext {
   readonly settings: Settings;
@@ -115,34 +116,12 @@ function sidesOf(
   );
 }
 
-function serviceGaps([before, after]: Pair): string[] {
-  if (before?.isAssumed !== false || after?.isAssumed !== false) return [];
-  const portsOf = ({ services }: DnsServer) =>
-    services
-      .map(({ port, protocol, target }) => [port, protocol, target].join())
-      .sort()
-      .join(' ');
-  if (portsOf(before) === portsOf(after)) return [];
-  return [
-    'The Service ports that lead to this CoreDNS changed. Only its own listeners were compared: run check as well.',
-  ];
-}
-
-/** What a file out of sight holds is taken to stay the same, which says nothing if it is another file. */
-function importGaps(sides: readonly (DiffSide | undefined)[]): string[] {
-  const [before, after] = sides.map((side) => {
-    const { complete = true, pathsRead = [], pod } = side?.server.corefile ?? {};
-    return complete
-      ? ''
-      : [...pathsRead]
-          .filter((path) => pod?.files.fileAt(path) === undefined)
-          .sort()
-          .join();
-  });
-  return before === after
-    ? []
-    : ['The imports of files that are not in sight changed. Give the ConfigMaps that hold them.'];
-}
+const filesOf = ({ files }: DnsServer): Map<string, string> =>
+  new Map(
+    files.mounts
+      .toReversed()
+      .flatMap((mount) => [...mount.files].map(([path, { text }]) => [path, text] as const)),
+  );
 
 function diffOf(pair: Pair, [old, current]: readonly [World, World], context: DiffContext): ServerDiff[] {
   const { version, reason } = context.isKubernetesAssumed === true ? NEWEST : current.resolution;
@@ -155,14 +134,18 @@ function diffOf(pair: Pair, [old, current]: readonly [World, World], context: Di
   const nothing = { release: server.corefile.release, blocks: [], hasAllBlocks: true };
   const compared = (side: DiffSide | undefined, world: World) =>
     side
-      ? { config: side.server.corefile, surroundings: surroundingsOf(side.server, world) }
+      ? {
+          config: side.server.corefile,
+          surroundings: surroundingsOf(side.server, world),
+          files: filesOf(side.server),
+        }
       : { config: nothing };
   const differences = compare(compared(before, old), compared(after, current));
   return [
     {
       ...sides,
       ...differences,
-      gaps: [...differences.gaps, ...importGaps([before, after]), ...serviceGaps(pair)],
+      gaps: [...differences.gaps, ...(before && after ? gapsAround([before.server, after.server]) : [])],
     },
   ];
 }

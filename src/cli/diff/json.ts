@@ -3,6 +3,7 @@ import type { ChangedClass } from '../../dns/compare/compare.js';
 import type { Answer, Question } from '../../dns/types.js';
 import { type DiffSide, isUnchanged, type ServerDiff } from './changes.js';
 import type { DiffReport } from './run.js';
+import { gapText } from './text.js';
 
 function answerJson(answer: Answer, asked: Question, side: DiffSide | undefined) {
   const { outcome, plugin, at, question } = answer;
@@ -48,7 +49,7 @@ export const diffJson = ({ servers, notices }: DiffReport) => ({
   changes: servers.flatMap((server) => server.changed.map((each) => classJson(each, server))),
   undecided: servers.flatMap((server) => [
     ...server.undecided.map((each) => classJson(each, server)),
-    ...server.gaps.map((reason) => ({ server: server.name, reason })),
+    ...server.gaps.map((gap) => ({ server: server.name, reason: gapText(gap, server) })),
   ]),
   notices,
 });

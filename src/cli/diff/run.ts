@@ -14,8 +14,9 @@ import { InputError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import { corefileCandidate } from '../check/candidate.js';
 import { clusterView, type LiveOptions, viewOfFile } from '../cluster-view.js';
-import { corednsVersionFlag, kubernetesVersionFlag, loadSettings, offlineView } from '../environment.js';
+import { corednsVersionFlag, kubernetesVersionFlag, offlineView } from '../environment.js';
 import { givenObjects, passedOver, withGivenTargets } from '../given-objects.js';
+import { settingsFor } from '../policy.js';
 import { changesBetween, type ServerDiff } from './changes.js';
 
 export interface DiffInputOptions extends LiveOptions {
@@ -77,8 +78,8 @@ export async function diffPaths(
       'only one argument can be -, since standard input is read once. Give files to the others.',
     );
   const corednsVersion = corednsVersionFlag(options.corednsVersion);
-  const given = loadSettings(options);
   const isKubernetesAssumed = (kubeconfig ?? context ?? kubernetesVersion) === undefined;
+  const given = await settingsFor(options, !isKubernetesAssumed);
   const newest = kubernetesVersionFlag('--kubernetes-version', `1.${NEWEST_MINOR}`);
   const offline = () => (live === undefined ? offlineView(newest) : viewOfFile(live, newest, given));
   const cluster = await (isKubernetesAssumed ? offline() : clusterView(options, given));

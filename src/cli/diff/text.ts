@@ -1,5 +1,5 @@
 import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare/wording.js';
-import type { ChangedClass } from '../../dns/compare/compare.js';
+import type { ChangedClass, Gap } from '../../dns/compare/compare.js';
 import type { Answer } from '../../dns/types.js';
 import { locate } from '../../model/corefile.js';
 import type { Colours } from '../colours.js';
@@ -47,11 +47,20 @@ function classLines(
   ];
 }
 
+export function gapText(
+  { reason, at: [old, current] = [undefined, undefined] }: Gap,
+  server: ServerDiff,
+): string {
+  const [side, at, which] = current ? [server.after, current, ''] : [server.before, old, ' of the old side'];
+  return side && at ? `${locate(side.server.corefile, at).label}${which}: ${reason}` : reason;
+}
+
 function summary(server: ServerDiff): string {
   const { before, after, changed, undecided, gaps } = server;
   if (isUnchanged(server)) return 'No answer changes.';
   if (before?.faults.length || after?.faults.length) return 'The answers were not compared.';
   const open = undecided.length + gaps.length;
+  if (changed.length === 0) return `Answers may change: ${open} could not be decided.`;
   const certain =
     changed.length === 1 ? '1 class of names changes' : `${changed.length} classes of names change`;
   return `${certain}${open > 0 ? `, and ${open} could not be decided` : ''}.`;
@@ -64,7 +73,7 @@ export const diffLines = (servers: readonly ServerDiff[], colours: Colours): str
     ...faultLines(server.before, 'old', colours),
     ...faultLines(server.after, 'new', colours),
     ...[...server.changed, ...server.undecided].flatMap((each) => classLines(each, server, colours)),
-    ...server.gaps.flatMap((gap) => ['', `${colours.yellow('Not decided:')} ${gap}`]),
+    ...server.gaps.flatMap((gap) => ['', `${colours.yellow('Not decided:')} ${gapText(gap, server)}`]),
     '',
     summary(server),
   ]);

@@ -1,5 +1,6 @@
 import { parseCIDR, type Cidr } from '../../go/net.js';
 import type { AclPolicy, PluginConfig } from '../config.js';
+import { changing } from '../release.js';
 import type { Line, Value } from '../setup/line.js';
 import { recordType } from '../setup/record-values.js';
 import { line, many, type OptionSpec, type PluginSpec, type Uses } from '../setup/spec.js';
@@ -39,7 +40,7 @@ function checkRule(rule: Line): void {
   }
 }
 
-const rule: OptionSpec = { args: line(many(text)), check: checkRule };
+const rule: OptionSpec = { effect: 'configured', args: line(many(text)), check: checkRule };
 
 const ACTIONS = ['allow', 'block', 'filter', 'drop'] as const;
 
@@ -83,6 +84,8 @@ function configureAcl(uses: Uses): PluginConfig[] {
 
 export const acl: PluginSpec = {
   since: '1.6.4',
+  effect: 'configured',
+  follows: changing('dns64', ['1.14.2', 'rewrite'], ['1.14.7', 'autopath']),
   args: zones,
   repeat: 'allowed',
   optionsIgnoreCase: true,

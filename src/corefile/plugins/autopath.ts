@@ -1,4 +1,3 @@
-import { PLUGIN_ORDERS } from '../../catalog/plugin-order.js';
 import type { PluginConfig } from '../config.js';
 import { oncePerFile } from '../pod-files.js';
 import { findFile, requireFile } from '../setup/file-values.js';
@@ -32,9 +31,7 @@ const WITHOUT_HANDLER =
   );
 
 const lacksSearchPath = (plugin: string): boolean =>
-  !WITH_SEARCH_PATH.includes(plugin) &&
-  !WITHOUT_HANDLER.includes(plugin) &&
-  PLUGIN_ORDERS.some(({ plugins }) => plugins.includes(plugin));
+  !WITH_SEARCH_PATH.includes(plugin) && !WITHOUT_HANDLER.includes(plugin);
 
 const lastNamingPlugin = (uses: readonly Use[]) =>
   uses.findLast(({ line: each }) => each.args.at(-1)?.text.startsWith('@'))?.line;
@@ -45,7 +42,7 @@ function checkSearchPlugin(uses: readonly Use[]): void {
   if (last === undefined || source === undefined || source.unknown === true) return;
   const plugin = source.text.slice(1);
   if (last.context.block.uses(plugin)) {
-    if (lacksSearchPath(plugin))
+    if (last.context.block.isStockPlugin(plugin) && lacksSearchPath(plugin))
       last.reject(source, 'use @kubernetes', { complaint: 'names a plugin that has no search path' });
   } else if (!last.context.block.partial) {
     last.lint(

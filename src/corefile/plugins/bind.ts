@@ -64,6 +64,7 @@ function configureBind(uses: Uses): PluginConfig[] {
 }
 
 export const bind: PluginSpec = {
+  effect: 'configured',
   args: oneOrMore(addressOrInterface),
   repeat: 'allowed',
   block: changing('unread', ['1.8.4', 'options']),

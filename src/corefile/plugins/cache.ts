@@ -83,26 +83,29 @@ function checkCache(use: Use): void {
 }
 
 export const cache: PluginSpec = {
+  effect: 'configured',
   args: zones,
   repeat: 'error',
   check: checkCache,
   options: {
-    denial: capacity,
-    disable: { since: '1.9.4', args: line(oneOf(['success', 'denial']), many(zone)) },
-    keepttl: { since: '1.10.1', ...flag },
-    prefetch: { args: line(integer({ min: 0 }), optional(duration()), optional(percentage)) },
+    denial: { effect: 'none', ...capacity },
+    disable: { effect: 'none', since: '1.9.4', args: line(oneOf(['success', 'denial']), many(zone)) },
+    keepttl: { effect: 'none', since: '1.10.1', ...flag },
+    prefetch: { effect: 'none', args: line(integer({ min: 0 }), optional(duration()), optional(percentage)) },
     serve_stale: {
+      effect: 'tuning',
       since: '1.6.6',
       args: changing(line(staleFor), ['1.9.2', line(staleFor, staleMode, many(text))]),
       check: checkAfterStaleMode,
     },
     serve_stale_policy: {
+      effect: 'tuning',
       since: '1.14.7',
       args: line(oneOf(['prefer_positive'], { ignoreCase: true })),
       once: true,
     },
-    servfail: { since: '1.9.4', args: line(shortWait) },
-    success: capacity,
+    servfail: { effect: 'none', since: '1.9.4', args: line(shortWait) },
+    success: { effect: 'none', ...capacity },
   },
   configure: transparent,
 };

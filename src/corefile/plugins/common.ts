@@ -12,10 +12,11 @@ export const flag: OptionSpec = { args: line() };
 /** Takes nothing, so more on its line is read as the next option. */
 export const bareFlag: OptionSpec = { args: fixedCount() };
 
-export const fallthrough: OptionSpec = { args: zones };
+export const fallthrough: OptionSpec = { effect: 'configured', args: zones };
 
 /** Once named the resolvers for external names. CoreDNS now asks itself. */
 export const upstream: OptionSpec = {
+  effect: changing(undefined, ['1.6.0', 'none']),
   args: changing(line(many(upstreamAddress)), ['1.4.0', line(many(text))]),
   obsoleteFrom: '1.5.2',
 };

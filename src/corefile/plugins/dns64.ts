@@ -31,13 +31,14 @@ function configureDns64(uses: Uses): PluginConfig[] {
 
 export const dns64: PluginSpec = {
   since: '1.7.0',
+  effect: 'configured',
   args: line(optional(nat64Prefix)),
   repeat: 'allowed',
   block: ({ args }) => (args.length === 1 ? 'unread' : 'options'),
   options: {
-    allow_ipv4: { since: '1.8.7', ...bareFlag },
-    prefix: { args: fixedCount(nat64Prefix) },
-    translate_all: bareFlag,
+    allow_ipv4: { effect: 'configured', since: '1.8.7', ...bareFlag },
+    prefix: { effect: 'configured', args: fixedCount(nat64Prefix) },
+    translate_all: { effect: 'configured', ...bareFlag },
   },
   configure: configureDns64,
 };

@@ -6,6 +6,7 @@ import { zoneHolder, zonesOfAll } from './configuring.js';
 
 const seconds = duration({ min: '0s', bareSeconds: true });
 const leaseTtl: OptionSpec = {
+  effect: 'none',
   since: '1.12.4',
   args: fixedCount({
     expects: seconds.expects,

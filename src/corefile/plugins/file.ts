@@ -1,6 +1,5 @@
 import { parseDuration } from '../../go/numbers.js';
 import type { PluginConfig, ZoneContent } from '../config.js';
-import { oncePerFile } from '../pod-files.js';
 import { findFile } from '../setup/file-values.js';
 import type { Line } from '../setup/line.js';
 import { lastOption, line, many, type PluginSpec, type Use, type Uses } from '../setup/spec.js';
@@ -9,9 +8,7 @@ import type { Token } from '../syntax/lexer.js';
 import { parseZone } from '../zones.js';
 import { bareFlag, fallthrough, noReload, transferOption, upstream } from './common.js';
 import { undecided, zonesOf } from './configuring.js';
-import { contentOf, zoneFiles } from './zone-contents.js';
-
-const mayHaveSoa = oncePerFile((zoneFile) => /soa|type0*6|\$include/i.test(zoneFile));
+import { checkZoneFile, contentOf, zoneFiles } from './zone-contents.js';
 
 function retriesMissingFiles(uses: readonly Use[]): boolean {
   const interval = uses.flatMap((use) => lastOption(use, 'reload')?.args[0] ?? []).at(-1);
@@ -23,10 +20,8 @@ function checkContent(path: Token, found: ReturnType<typeof findFile>, first: Li
     first.reject(path, 'name the zone file in it, or use the auto plugin', {
       complaint: 'names a directory',
     });
-  } else if (found.kind === 'file' && !mayHaveSoa(found)) {
-    first.reject(path, 'add an SOA record to the zone file', {
-      complaint: 'names a zone file with no SOA record',
-    });
+  } else if (found.kind === 'file') {
+    checkZoneFile(found, { word: path, line: first, subject: 'names a zone file' }, 'exits');
   }
 }
 
@@ -67,21 +62,25 @@ function configureFile(uses: Uses): PluginConfig[] {
     const found = path.unknown === true ? undefined : findFile(path.text, use.line, true);
     const absent = found?.kind === 'missing' ? 'missing' : 'unread';
     for (const origin of origins)
-      contents.set(origin, found?.kind === 'file' && !isLate ? contentOf(found, origin) : () => absent);
+      contents.set(
+        origin,
+        found?.kind === 'file' && !isLate ? contentOf(found, origin, use.line.release) : () => absent,
+      );
     isLate ||= absent === 'missing';
   }
   return zoneFiles(uses, contents);
 }
 
 export const file: PluginSpec = {
+  effect: 'configured',
   args: line(any('the path of a zone file'), many(zone)),
   repeat: 'allowed',
   checkAll: checkZoneFiles,
   options: {
     fallthrough: { since: '1.12.2', ...fallthrough },
     no_reload: noReload,
-    reload: { since: '1.2.3', args: line(duration(), many(text)) },
-    reload_by_mtime: { since: '1.14.4', ...bareFlag },
+    reload: { effect: 'none', since: '1.2.3', args: line(duration(), many(text)) },
+    reload_by_mtime: { effect: 'none', since: '1.14.4', ...bareFlag },
     transfer: transferOption,
     upstream: { ...upstream, obsoleteFrom: '1.6.0' },
   },

@@ -13,13 +13,14 @@ import {
 
 export const grpc: PluginSpec = {
   since: '1.5.0',
+  effect: 'configured',
   args: zoneAndUpstreams,
   repeat: 'error',
   check: checkUpstreams,
   options: {
-    except: { args: oneOrMore(zone) },
+    except: { effect: 'configured', args: oneOrMore(zone) },
     fallthrough: { since: '1.12.3', ...fallthrough },
-    policy: { args: fixedCount(oneOf(policies)) },
+    policy: { effect: 'configured', args: fixedCount(oneOf(policies)) },
     tls: { args: clientTlsFiles },
     tls_servername: serverName,
   },

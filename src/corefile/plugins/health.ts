@@ -3,6 +3,7 @@ import { duration } from '../setup/values.js';
 import { address, checkListener, servesHttp } from './endpoints.js';
 
 export const health: PluginSpec = {
+  effect: 'none',
   args: address,
   repeat: 'allowed',
   // Its port could not be shared.

@@ -41,12 +41,40 @@ function recordsOf(entry: string, served: ReadonlySet<string>, reading: HostsRea
     });
 }
 
-export function readHostsRecords(hostsText: string, reading: HostsReading): Map<string, DnsRecord[]> {
+// Names times a wildcard's addresses must not outgrow the file.
+const MOST_OF_A_WILDCARD = 16;
+
+type ByName = Map<string, DnsRecord[]>;
+
+function add(byName: ByName, record: DnsRecord): void {
+  if (byName.get(record.name)?.push(record) === undefined) byName.set(record.name, [record]);
+}
+
+/** A wildcard stands in for each family of addresses that a name lacks, in the file and in the block apart. */
+function wildcardRecords(name: string, source: ByName): DnsRecord[] {
+  const own = source.get(name) ?? [];
+  return (source.get(name.replace(/^[^.]+/, '*')) ?? [])
+    .filter(({ type }) => !own.some((record) => record.type === type))
+    .map((record) => ({ ...record, name }));
+}
+
+/** `texts` are the file's and the block's. */
+export function readHostsRecords(texts: readonly string[], reading: HostsReading): ByName {
   const served = new Set(reading.zones);
-  const byName = new Map<string, DnsRecord[]>();
-  for (const entry of hostsText.split('\n')) {
-    for (const record of recordsOf(entry, served, reading))
-      if (byName.get(record.name)?.push(record) === undefined) byName.set(record.name, [record]);
-  }
-  return byName;
+  const all: ByName = new Map();
+  const sources = texts.map((text) => {
+    const source: ByName = new Map();
+    for (const entry of text.split('\n'))
+      for (const record of recordsOf(entry, served, reading)) {
+        add(all, record);
+        if (reading.hasWildcards) add(source, record);
+      }
+    return source;
+  });
+  for (const [name, records] of reading.hasWildcards ? all : [])
+    all.set(name, [
+      ...records,
+      ...sources.flatMap((source) => wildcardRecords(name, source).slice(0, MOST_OF_A_WILDCARD)),
+    ]);
+  return all;
 }

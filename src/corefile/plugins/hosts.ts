@@ -83,7 +83,7 @@ function configureHosts(uses: Uses): PluginConfig[] {
     zones: served,
     release,
     hasReverse: lastOption(use, 'no_reverse') === undefined,
-    hasWildcards: release.atLeast('1.14.5'),
+    hasWildcards: release.atLeast('1.14.5') && [fileText, inline].some((each) => each?.includes('*.')),
   };
   let records: HostsConfig['records'] | undefined;
   return [
@@ -94,7 +94,7 @@ function configureHosts(uses: Uses): PluginConfig[] {
       fallthrough: passedOn,
       // Built on first use, since most blocks are never asked a question.
       get records() {
-        return (records ??= readHostsRecords(`${fileText ?? ''}\n${inline}`, reading));
+        return (records ??= readHostsRecords([fileText ?? '', inline], reading));
       },
       unreadFile: fileText === undefined ? path : undefined,
       passesOtherTypes: lastOption(use, 'fallthrough_unsupported') !== undefined,
@@ -104,16 +104,17 @@ function configureHosts(uses: Uses): PluginConfig[] {
 }
 
 export const hosts: PluginSpec = {
+  effect: 'configured',
   args: zones,
   repeat: 'error',
   otherLines: 'entry',
   check: checkHosts,
   options: {
     fallthrough,
-    fallthrough_unsupported: { since: '1.14.7', ...flag },
-    no_reverse: { since: '1.4.0', ...bareFlag },
-    reload: { since: '1.4.0', args: line(duration({ min: '0s' })) },
-    ttl: { since: '1.4.0', args: line(integer({ min: 1, max: 65_535 }), many(text)) },
+    fallthrough_unsupported: { effect: 'configured', since: '1.14.7', ...flag },
+    no_reverse: { effect: 'configured', since: '1.4.0', ...bareFlag },
+    reload: { effect: 'none', since: '1.4.0', args: line(duration({ min: '0s' })) },
+    ttl: { effect: 'none', since: '1.4.0', args: line(integer({ min: 1, max: 65_535 }), many(text)) },
   },
   configure: configureHosts,
 };

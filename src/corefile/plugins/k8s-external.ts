@@ -33,14 +33,15 @@ function configureExternal(uses: Uses): PluginConfig[] {
 
 export const k8sExternal: PluginSpec = {
   since: '1.3.0',
+  effect: 'configured',
   args: zones,
   repeat: 'allowed',
   checkAll: checkExternal,
   options: {
-    apex: { args: line(any('a name'), many(text)) },
+    apex: { effect: 'configured', args: line(any('a name'), many(text)) },
     fallthrough: { since: '1.11.0', ...fallthrough },
     headless: { since: '1.9.4', ...bareFlag },
-    ttl: { args: ttl(0) },
+    ttl: { effect: 'none', args: ttl(0) },
   },
   configure: configureExternal,
 };

@@ -155,6 +155,7 @@ function configureKubernetes(uses: Uses): PluginConfig[] {
 }
 
 export const kubernetes: PluginSpec = {
+  effect: 'configured',
   args: zones,
   repeat: 'error',
   // It registers its logging flags at each setup.
@@ -162,9 +163,9 @@ export const kubernetes: PluginSpec = {
   check: checkKubernetes,
   checkAll: checkZones,
   options: {
-    apiserver_burst: { since: '1.14.0', args: count },
-    apiserver_max_inflight: { since: '1.14.0', args: count },
-    apiserver_qps: { since: '1.14.0', args: line(real({ min: 0 })) },
+    apiserver_burst: { effect: 'none', since: '1.14.0', args: count },
+    apiserver_max_inflight: { effect: 'none', since: '1.14.0', args: count },
+    apiserver_qps: { effect: 'none', since: '1.14.0', args: line(real({ min: 0 })) },
     endpoint: { args: oneOrMore(any('the URL of an API server')), check: checkEndpoints },
     endpoint_pod_names: flag,
     fallthrough,
@@ -176,19 +177,20 @@ export const kubernetes: PluginSpec = {
     labels: selector,
     multicluster: { since: '1.12.2', args: zones },
     namespace_labels: { since: '1.5.0', ...selector },
-    namespaces: { args: oneOrMore(any('a namespace')) },
-    noendpoints: flag,
-    pods: { args: line(oneOf(['disabled', 'insecure', 'verified'])) },
+    namespaces: { effect: 'configured', args: oneOrMore(any('a namespace')) },
+    noendpoints: { effect: 'configured', ...flag },
+    pods: { effect: 'configured', args: line(oneOf(['disabled', 'insecure', 'verified'])) },
     // 1.6.x means to ignore it, but passes over only the word, and then trips on its argument.
     resyncperiod: {
+      effect: 'none',
       args: changing(line(duration(), many(text)), ['1.6.0', fixedCount()]),
       obsoleteFrom: '1.5.0',
       removedIn: '1.7.0',
     },
-    startup_timeout: { since: '1.12.3', args: line(duration(), many(text)) },
+    startup_timeout: { effect: 'none', since: '1.12.3', args: line(duration(), many(text)) },
     tls: { args: line(any('a certificate file'), any('a key file'), any('a CA file')) },
     transfer: transferOption,
-    ttl: { args: changing(ttl(5), ['1.3.0', ttl(0)]) },
+    ttl: { effect: 'none', args: changing(ttl(5), ['1.3.0', ttl(0)]) },
     upstream: { ...upstream, obsoleteFrom: '1.4.0', removedIn: '1.7.0' },
     zonal: { since: '1.14.7', ...flag },
   },

@@ -27,6 +27,7 @@ function checkPlainDnsOnly(uses: readonly Use[]): void {
 
 export const multisocket: PluginSpec = {
   since: '1.12.0',
+  effect: 'none',
   args: changing(line(optional(integer({ min: 1 }))), [
     '1.13.2',
     line(optional(integer({ min: 1, max: 1024 }))),
@@ -37,6 +38,7 @@ export const multisocket: PluginSpec = {
 
 export const shed: PluginSpec = {
   since: '1.14.7',
+  effect: 'tuning',
   args: line(),
   repeat: 'error',
   block: 'options',
@@ -46,6 +48,7 @@ export const shed: PluginSpec = {
 
 export const timeouts: PluginSpec = {
   since: '1.10.1',
+  effect: 'tuning',
   args: line(),
   repeat: 'allowed',
   check(use) {
@@ -63,6 +66,7 @@ export const timeouts: PluginSpec = {
 
 export const quic: PluginSpec = {
   since: '1.12.2',
+  effect: 'tuning',
   args: line(),
   repeat: 'unread',
   options: { max_streams: limit(1), worker_pool_size: limit(1) },
@@ -71,6 +75,7 @@ export const quic: PluginSpec = {
 
 export const grpcServer: PluginSpec = {
   since: '1.14.0',
+  effect: 'tuning',
   args: line(),
   repeat: 'unread',
   options: { max_connections: limit(0), max_streams: limit(0) },
@@ -79,6 +84,7 @@ export const grpcServer: PluginSpec = {
 
 export const https: PluginSpec = {
   since: '1.14.0',
+  effect: 'tuning',
   args: line(),
   repeat: 'unread',
   options: { max_connections: limit(0) },
@@ -87,6 +93,7 @@ export const https: PluginSpec = {
 
 export const https3: PluginSpec = {
   since: '1.14.0',
+  effect: 'tuning',
   args: line(),
   repeat: 'unread',
   options: { max_connections: { since: '1.14.7', ...limit(0) }, max_streams: limit(0) },
@@ -100,7 +107,11 @@ export const proxyproto: PluginSpec = {
   options: {
     allow: { args: line(many(cidr)) },
     default: { args: line(oneOf(['use', 'ignore', 'reject', 'skip'], { ignoreCase: true })) },
-    udp_session_tracking: { since: '1.14.3', args: line(duration(), optional(integer({ min: 1 }))) },
+    udp_session_tracking: {
+      effect: 'tuning',
+      since: '1.14.3',
+      args: line(duration(), optional(integer({ min: 1 }))),
+    },
   },
   configure: transparent,
 };

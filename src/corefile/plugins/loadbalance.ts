@@ -53,6 +53,7 @@ function checkWeightsFile(weights: Token, use: Use): void {
 }
 
 export const loadbalance: PluginSpec = {
+  effect: 'none',
   args: anything,
   repeat: changing('unread', ['1.12.4', 'allowed']),
   block: loadbalanceBlock,

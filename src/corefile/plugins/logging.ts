@@ -60,6 +60,7 @@ const boolean = oneOf(['true', 'false', '1', '0', 't', 'f', 'T', 'F', 'TRUE', 'F
 });
 
 export const errors: PluginSpec = {
+  effect: 'none',
   args: line(optional(oneOf(['stdout']))),
   repeat: 'error',
   block: changing('unread', ['1.2.6', 'options']),
@@ -79,6 +80,7 @@ export const errors: PluginSpec = {
 };
 
 export const log: PluginSpec = {
+  effect: 'none',
   args: line(many(text)),
   repeat: 'allowed',
   options: { class: { args: oneOrMore(oneOf(['all', 'success', 'denial', 'error'])) } },
@@ -86,6 +88,7 @@ export const log: PluginSpec = {
 };
 
 export const debug: PluginSpec = {
+  effect: 'none',
   args: line(),
   repeat: 'allowed',
   block: 'refused',
@@ -93,6 +96,7 @@ export const debug: PluginSpec = {
 };
 
 export const dnstap: PluginSpec = {
+  effect: 'none',
   args: changing(fixedCount(tapEndpoint, optional(text)), ['1.9.4', line(tapEndpoint, many(text))]),
   repeat: changing('unread', ['1.10.1', 'allowed']),
   block: changing('unread', ['1.9.4', 'options']),
@@ -109,6 +113,7 @@ export const dnstap: PluginSpec = {
 };
 
 export const trace: PluginSpec = {
+  effect: 'none',
   args: line(optional(text), optional(text)),
   repeat: 'allowed',
   otherLines: changing('ignored', ['1.14.4', 'error']),

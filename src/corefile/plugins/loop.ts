@@ -10,4 +10,10 @@ function configureLoop([use]: Uses): PluginConfig[] {
   return probed === undefined ? [] : [{ kind: 'loop', ...originOf(use), zone: probed }];
 }
 
-export const loop: PluginSpec = { since: '1.2.1', args: line(), repeat: 'error', configure: configureLoop };
+export const loop: PluginSpec = {
+  since: '1.2.1',
+  effect: 'none',
+  args: line(),
+  repeat: 'error',
+  configure: configureLoop,
+};

@@ -31,6 +31,7 @@ function checkHeader({ line: first, options, isFullyRead }: Use): void {
 
 export const bufsize: PluginSpec = {
   since: '1.6.6',
+  effect: 'tuning',
   args: line(optional(integer({ min: 512, max: 4096 }))),
   repeat: 'unread',
   configure: transparent,
@@ -38,6 +39,7 @@ export const bufsize: PluginSpec = {
 
 export const minimal: PluginSpec = {
   since: '1.8.4',
+  effect: 'tuning',
   args: line(),
   repeat: 'unread',
   block: 'refused',

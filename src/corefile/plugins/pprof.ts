@@ -3,6 +3,7 @@ import { integer } from '../setup/values.js';
 import { address, checkListener, servesHttp } from './endpoints.js';
 
 export const pprof: PluginSpec = {
+  effect: 'none',
   args: address,
   repeat: 'error',
   checkAll: checkListener('exits'),

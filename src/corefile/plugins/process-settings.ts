@@ -13,6 +13,7 @@ const jitterOrNone = satisfying(`0, or ${jitter.expects}`, (word) => {
 const reloadInterval = optional(duration({ min: '2s' }));
 
 export const reload: PluginSpec = {
+  effect: 'none',
   args: changing(line(reloadInterval, optional(jitter)), [
     '1.14.2',
     line(reloadInterval, optional(jitterOrNone)),

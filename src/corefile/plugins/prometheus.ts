@@ -5,6 +5,7 @@ import { flag } from './common.js';
 import { address, checkListener, servesHttp } from './endpoints.js';
 
 export const prometheus: PluginSpec = {
+  effect: 'none',
   args: address,
   repeat: 'error',
   block: changing('unread', ['1.14.3', 'options']),

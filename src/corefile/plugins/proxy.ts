@@ -44,12 +44,13 @@ function longestFirst(uses: Uses): PluginConfig[] {
 
 export const proxy: PluginSpec = {
   removedIn: '1.5.0',
+  effect: 'configured',
   instead: 'replace proxy with forward',
   args: zoneAndUpstreams,
   repeat: 'allowed',
   check: checkUpstreams,
   options: {
-    except: { args: oneOrMore(zone) },
+    except: { effect: 'configured', args: oneOrMore(zone) },
     fail_timeout: { args: fixedCount(duration()) },
     health_check: {
       args: fixedCount(
@@ -58,7 +59,7 @@ export const proxy: PluginSpec = {
       ),
     },
     max_fails: { args: fixedCount(integer()) },
-    policy: { args: fixedCount(oneOf([...policies, 'least_conn', 'first'])) },
+    policy: { effect: 'configured', args: fixedCount(oneOf([...policies, 'least_conn', 'first'])) },
     protocol: { args: line(any(proxyProtocol.expects), many(text)), check: checkProxyProtocol },
     spray: bareFlag,
   },

@@ -5,6 +5,7 @@ import { address, checkListener, servesHttp } from './endpoints.js';
 
 export const ready: PluginSpec = {
   since: '1.5.0',
+  effect: 'none',
   args: address,
   repeat: 'error',
   block: changing('unread', ['1.12.2', 'options']),

@@ -14,6 +14,7 @@ export const metadata: PluginSpec = {
 
 export const cancel: PluginSpec = {
   since: '1.5.0',
+  effect: 'tuning',
   args: line(optional(duration({ min: '1ns' }))),
   repeat: 'allowed',
   configure: transparent,

@@ -4,7 +4,7 @@ import type { Release } from '../release.js';
 import type { Line } from '../setup/line.js';
 import { rcodeName } from '../setup/record-values.js';
 import type { Use, Uses } from '../setup/spec.js';
-import type { Token } from '../syntax/lexer.js';
+import { textOf, type Token } from '../syntax/lexer.js';
 import { normalName } from '../zones.js';
 import { hasUnknown, originOf, undecided } from './configuring.js';
 import { MATCH_TYPES } from './rewrite-name.js';
@@ -48,7 +48,8 @@ function readNameRule(words: readonly Token[], base: RuleBase, release: Release)
   const revertsValues =
     release.atLeast('1.8.4') && (match.how === 'exact' || answers.some(({ text }) => text === 'auto'));
   const values = valueRulesIn(answers);
-  return { ...base, field: 'name', match, to: normalName(to.text), rewritesAnswer, revertsValues, values };
+  const reply = { rewritesAnswer, revertsValues, values, rest: textOf(answers) };
+  return { ...base, field: 'name', match, to: normalName(to.text), ...reply };
 }
 
 function readRcodeRule(words: readonly Token[], base: RuleBase): RewriteRule | undefined {
@@ -88,9 +89,9 @@ function readRule({ line: rule }: Use): RewriteRule | undefined {
     }
     // It matches the targets in the reply, so it applies to every question.
     case 'cname':
-      return { ...base, field, match: undefined, isConditional: false };
+      return { ...base, field, match: undefined, isConditional: false, rest: textOf(words) };
     case 'edns0':
-      return { ...base, field, match: undefined, isConditional: isConditional(words) };
+      return { ...base, field, match: undefined, isConditional: isConditional(words), rest: textOf(words) };
     default:
       return undefined;
   }

@@ -121,6 +121,7 @@ function checkRule({ line: rule }: Use): void {
 }
 
 export const rewrite: PluginSpec = {
+  effect: 'configured',
   args: line(many(text)),
   repeat: 'allowed',
   block: ({ args }) => (args.length < 2 ? 'arguments' : 'unread'),

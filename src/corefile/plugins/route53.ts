@@ -17,7 +17,11 @@ export const route53: PluginSpec = {
     aws_endpoint: { since: '1.8.7', ...setting },
     credentials: { since: '1.2.3', args: fixedCount(any('a profile'), optional(text)) },
     fallthrough: { since: '1.2.3', ...fallthrough },
-    refresh: { since: '1.6.2', args: fixedCount(duration({ min: '1ns', bareSeconds: true })) },
+    refresh: {
+      effect: 'none',
+      since: '1.6.2',
+      args: fixedCount(duration({ min: '1ns', bareSeconds: true })),
+    },
     upstream: { ...upstream, since: '1.2.3', obsoleteFrom: '1.4.0' },
   },
   configure: (uses) => uses.flatMap((use) => zoneHolder([use], hostedZonesOf([use], 0))),

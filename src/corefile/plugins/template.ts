@@ -25,7 +25,7 @@ import {
   zonesOfAll,
 } from './configuring.js';
 
-const records: OptionSpec = { args: oneOrMore(recordTemplate) };
+const records: OptionSpec = { effect: 'configured', args: oneOrMore(recordTemplate) };
 
 function checkTemplate(use: Use): void {
   const code = lastOption(use, 'rcode')?.args[0]?.text ?? 'NOERROR';
@@ -51,6 +51,9 @@ function readTemplate(use: Use): AnswerTemplate | undefined {
     zones: served,
     patterns: patterns.map((word) => word.text),
     answers: answers.map((word) => word.text),
+    otherRecords: [...argumentsOf(use, 'additional'), ...argumentsOf(use, 'authority')].map(
+      ({ text }) => text,
+    ),
     rcode: rcodeName(code[0]?.text ?? 'NOERROR'),
     fallthrough: passedOn,
   };
@@ -64,6 +67,7 @@ function configureTemplate(uses: Uses): PluginConfig[] {
 }
 
 export const template: PluginSpec = {
+  effect: 'configured',
   args: line(recordClass, recordType, many(zone)),
   repeat: 'allowed',
   check: checkTemplate,
@@ -71,10 +75,10 @@ export const template: PluginSpec = {
     additional: records,
     answer: records,
     authority: records,
-    ederror: { since: '1.10.1', args: line(unsigned(16), optional(text)) },
+    ederror: { effect: 'tuning', since: '1.10.1', args: line(unsigned(16), optional(text)) },
     fallthrough,
-    match: { args: oneOrMore(regexp) },
-    rcode: { args: fixedCount(rcode) },
+    match: { effect: 'configured', args: oneOrMore(regexp) },
+    rcode: { effect: 'configured', args: fixedCount(rcode) },
     upstream,
   },
   configure: configureTemplate,

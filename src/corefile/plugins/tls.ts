@@ -62,7 +62,7 @@ export const tls: PluginSpec = {
       args: line(oneOf(['nocert', 'request', 'require', 'verify_if_given', 'require_and_verify'])),
     },
     email: acmeSetting,
-    keylog: { since: '1.14.3', args: line(any('a file')) },
+    keylog: { effect: 'none', since: '1.14.3', args: line(any('a file')) },
     resolver: { ...acmeSetting, args: line(acmeResolver) },
     storage: acmeSetting,
   },

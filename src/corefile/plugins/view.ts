@@ -35,8 +35,9 @@ function configureView([use]: Uses): PluginConfig[] {
 
 export const view: PluginSpec = {
   since: '1.10.0',
+  effect: 'configured',
   args: line(any('a name')),
   repeat: 'error',
-  options: { expr: { args: line(many(text)), check: checkExpression } },
+  options: { expr: { effect: 'configured', args: line(many(text)), check: checkExpression } },
   configure: configureView,
 };

@@ -1,8 +1,11 @@
 // What file, auto and secondary share. Source: plugin/file/{file,zone}.go.
 import type { DnsRecord, PluginConfig, ZoneContent } from '../config.js';
 import { type KnownFile, oncePerFile } from '../pod-files.js';
+import type { Release } from '../release.js';
+import type { Line } from '../setup/line.js';
 import type { Uses } from '../setup/spec.js';
-import { readRecords } from '../zone-file.js';
+import type { Token } from '../syntax/lexer.js';
+import { readZoneFile, type ZoneFile } from '../zone-file.js';
 import { fallthroughOf, originOf, undecided } from './configuring.js';
 
 /** A file is read again for each zone that it serves. This bounds the characters read: two full ConfigMaps. */
@@ -15,12 +18,59 @@ function parentsOf(names: Iterable<string>): Set<string> {
   return parents;
 }
 
-function readZone(text: string, origin: string): ZoneContent {
-  const all = readRecords(text, origin);
-  if (!Array.isArray(all)) return 'unread';
+// These releases stop reading at a faulty line, and never look at the parser's error.
+const IGNORES_FAULTS = { since: '1.2.5', removedIn: '1.11.4' } as const;
+// A fault is the same in whichever zone the file is read for.
+const ANY_ZONE = 'any-zone.invalid.';
+
+/** Why a file does not load, as a predicate of the file. With `isCutShort`, its lines before the fault do. */
+interface LoadFault {
+  readonly complaint: string;
+  readonly fix: string;
+  readonly isCutShort?: boolean;
+}
+
+function loadFaultOf({ records, isUnderstood, fault }: ZoneFile): LoadFault | undefined {
+  const soa = records.find(({ type }) => type === 'SOA');
+  if (soa !== undefined && Number(soa.data.split(' ')[2]) === 0)
+    return { complaint: 'has the serial 0, which CoreDNS takes for a zone that it has', fix: 'start at 1' };
+  const unsupported = records.find(({ type }) => type === 'NSEC3' || type === 'NSEC3PARAM');
+  if (unsupported) return { complaint: `has an ${unsupported.type} record`, fix: 'sign the zone with NSEC' };
+  const hasSoa = soa !== undefined || !isUnderstood;
+  if (fault)
+    return {
+      complaint: `${fault.complaint}, in line ${fault.line}`,
+      fix: 'correct that line',
+      isCutShort: hasSoa,
+    };
+  return hasSoa ? undefined : { complaint: 'has no SOA record', fix: 'add an SOA record to the zone file' };
+}
+
+const loadFaultIn = oncePerFile((text) => loadFaultOf(readZoneFile(text, ANY_ZONE)) ?? false);
+
+/** `word` names the file. `onFailure` is what the plugin does with one that does not load. */
+export function checkZoneFile(
+  file: KnownFile,
+  { word, line, subject }: { word: Token; line: Line; subject: string },
+  onFailure: 'exits' | 'goes on',
+): void {
+  const fault = loadFaultIn(file);
+  if (fault === false) return;
+  const complaint = `${subject} that ${fault.complaint}`;
+  if (fault.isCutShort === true && line.release.has(IGNORES_FAULTS)) {
+    const effect = 'so the rest of it is left out, and from CoreDNS 1.11.4 the file does not load';
+    line.lint(word, `${complaint}, ${effect}`, fault.fix, { ignored: true });
+  } else if (onFailure === 'exits') line.reject(word, fault.fix, { complaint, unknownName: true });
+  else line.missingData(word, `${complaint}, so its zone is not served`, fault.fix);
+}
+
+function readZone(text: string, origin: string, release: Release): ZoneContent {
+  const file = readZoneFile(text, origin);
+  const fault = loadFaultOf(file);
+  const loads = fault === undefined || (fault.isCutShort === true && release.has(IGNORES_FAULTS));
+  const all = file.records;
   const soa = all.findLast(({ type }) => type === 'SOA');
-  // CoreDNS takes a serial of 0 for a zone that it has already loaded.
-  if (soa === undefined || Number(soa.data.split(' ')[2]) === 0) return 'unread';
+  if (!loads || !file.isUnderstood || soa === undefined) return 'unread';
   const servers: DnsRecord[] = [];
   const records = new Map<string, DnsRecord[]>();
   for (const record of all) {
@@ -37,13 +87,13 @@ function readZone(text: string, origin: string): ZoneContent {
 
 const contentsOf = oncePerFile(() => new Map<string, () => ZoneContent>());
 
-export function contentOf(file: KnownFile, origin: string): () => ZoneContent {
+export function contentOf(file: KnownFile, origin: string, release: Release): () => ZoneContent {
   const contents = contentsOf(file);
   const known = contents.get(origin);
   if (known !== undefined) return known;
   if (contents.size * file.text.length > MOST_READ_OF_A_FILE) return () => 'unread';
   let content: ZoneContent | undefined;
-  const read = () => (content ??= readZone(file.text, origin));
+  const read = () => (content ??= readZone(file.text, origin, release));
   contents.set(origin, read);
   return read;
 }

@@ -1,9 +1,10 @@
 import { quotedWord } from '../../text/printable.js';
 import type { Objection } from '../objection.js';
+import type { Release } from '../release.js';
 import type { Token } from '../syntax/lexer.js';
 import type { Dispenser } from './dispenser.js';
 import { Line, type SetupContext, type Arguments } from './line.js';
-import type { OptionSpec, PluginSpec } from './spec.js';
+import type { Effect, OptionSpec, PluginSpec } from './spec.js';
 
 type OptionObjection = Pick<Objection, 'code' | 'complaint' | 'fix' | 'change' | 'choices'>;
 
@@ -19,6 +20,14 @@ export function findOption(
   const name = optionsIgnoreCase ? word.toLowerCase() : word;
   const spec = Object.hasOwn(options, name) ? options[name] : undefined;
   return spec && { name, spec };
+}
+
+/** Of a line in the plugin's block. */
+export function effectOfOption(plugin: PluginSpec, word: string, release: Release): Effect | undefined {
+  const option = findOption(plugin, word)?.spec;
+  const isArgument = option === undefined && (plugin.options === undefined || plugin.otherLines === 'entry');
+  const inherited = isArgument || plugin.effect !== 'configured' ? plugin.effect : undefined;
+  return release.pick(option?.effect) ?? inherited;
 }
 
 /** Reads the block of one use of a plugin. */

@@ -68,10 +68,26 @@ export const regexp: Value = {
   check: (word, line) => void checkRegexp(word, line),
 };
 
+// Source: `templateData` in plugin/template/template.go. Some releases lack a few.
+const TEMPLATE_FIELDS = 'Zone Name Regex Match Group Class Type Message Question Remote Meta Var'.split(' ');
+
+/** A field that makes every run of the template fail. Inside a section it may be skipped, or be another value's. */
+export function missingFieldOf(template: string): string | undefined {
+  const [unconditional = ''] = template.split(/\{\{-?\s*(?:if|range|with|define|block)\b/, 1);
+  return [...unconditional.matchAll(/\{\{-?\s*(?:index\s+)?\.([A-Za-z_]\w*)/g)]
+    .map(([, field = '']) => field)
+    .find((field) => !TEMPLATE_FIELDS.includes(field));
+}
+
 export const recordTemplate: Value = {
   expects: 'a record, as a Go template in double quotes',
   check(word, line) {
     const fault = templateFault(word.text, (name) => name === 'parseInt' && line.release.atLeast('1.10.0'));
+    const field = fault === undefined ? missingFieldOf(word.text) : undefined;
+    if (field !== undefined) {
+      const complaint = `has the unknown field ${quotedWord(`.${field}`)}, so every name that it matches gets SERVFAIL`;
+      line.lint(word, complaint, 'use a field such as .Name, .Zone or .Group, with its capital');
+    }
     if (fault === undefined) return;
     if ('unknownFunction' in fault) {
       const complaint = `calls the unknown function ${quotedWord(fault.unknownFunction)}`;

@@ -3,7 +3,17 @@ import type { PluginConfig } from '../config.js';
 import type { ByRelease, Lifetime } from '../release.js';
 import type { Arguments, Line, Value } from './line.js';
 
+/**
+ * What a line does to answers. Without one, `diff` takes any change of its words for undecided, and `migrate`
+ * takes dropping it for a loss.
+ * - `none`: it decides logs, metrics, TTLs or speed.
+ * - `tuning`: the same names resolve while nothing fails, so `migrate` may drop it.
+ * - `configured`: `configure` returns all that it does, so `diff` compares that and not its words.
+ */
+export type Effect = 'none' | 'tuning' | 'configured';
+
 export interface OptionSpec extends Lifetime {
+  readonly effect?: ByRelease<Effect | undefined>;
   readonly args: ByRelease<Arguments>;
   /** For what `args` cannot say. It runs only if they fit. */
   readonly check?: (line: Line) => void;
@@ -37,6 +47,10 @@ export type Uses = readonly [Use, ...Use[]];
 export type BlockMode = 'options' | 'arguments' | 'unread' | 'refused';
 
 export interface PluginSpec extends Lifetime {
+  /** Of its own line. `none` and `tuning` also hold for the options that have no effect of their own. */
+  readonly effect?: Effect;
+  /** The plugin that it comes after, for one that answers and whose place in the order has moved. */
+  readonly follows?: ByRelease<string>;
   readonly args: ByRelease<Arguments>;
   /** A second use in one server block. `unread` starts, whatever it holds. */
   readonly repeat: ByRelease<'allowed' | 'error' | 'unread'>;

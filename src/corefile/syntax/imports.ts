@@ -13,7 +13,7 @@ import type { PodFiles } from '../pod-files.js';
 import type { PodView } from '../pod-view.js';
 import type { Release } from '../release.js';
 import { substitute } from './environment.js';
-import { startsLine, tokenise, type Token } from './lexer.js';
+import { startsLine, textOf, tokenise, type Token } from './lexer.js';
 import type { Expansion, TokenStream } from './token-stream.js';
 
 // CoreDNS's own limit, from 1.13.0.
@@ -48,6 +48,8 @@ export class Importer {
   #snippetImports = 0;
   /** Something at the top level was not read, and may have declared snippets. */
   snippetsUnknown = false;
+  /** What the last import named, with the directory that it starts from. */
+  lastTarget = '';
 
   constructor(stream: TokenStream, context: ParseContext, path: string) {
     this.#stream = stream;
@@ -77,6 +79,13 @@ export class Importer {
       : this.#importSnippet(target, snippet, parent);
   }
 
+  /** The text of those that nothing in sight imports. */
+  get unusedSnippets(): string[] {
+    return [...this.#snippets]
+      .filter(([name]) => !this.#importedSnippets.has(name))
+      .map(([name, tokens]) => `(${name}) ${textOf(tokens)}`);
+  }
+
   /** From 1.13.0, a snippet that imports itself is refused even if nothing uses it. */
   checkUnusedSnippets(): void {
     for (const [name, tokens] of this.#snippets) {
@@ -102,6 +111,7 @@ export class Importer {
     const written = stream.peekArgument();
     if (written !== undefined) stream.take();
     const target = written && substitute(written, this.#context.pod, this.#context.budget);
+    this.lastTarget = posix.resolve('/', posix.dirname(keyword.file), target?.text ?? '');
     if (target === undefined || target.text === '') {
       const fix = 'name one file, pattern or snippet';
       this.#context.report({

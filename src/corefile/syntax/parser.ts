@@ -9,6 +9,15 @@ import { TokenStream } from './token-stream.js';
 /** One use of a plugin: its name, its arguments and its block, braces included. */
 export type UseTokens = readonly [Token, ...Token[]];
 
+export interface UnreadImport {
+  /** As it is written, with the directory that it starts from. */
+  readonly target: string;
+  /** How many uses of plugins come before it in its block. */
+  readonly usesBefore: number;
+  /** If it stands inside the next use, how many of that one's words come before it. */
+  readonly wordsBefore: number | undefined;
+}
+
 export interface ParsedBlock {
   /** The first key, or the brace of a block that has none. */
   readonly first: Token;
@@ -17,12 +26,14 @@ export interface ParsedBlock {
   readonly uses: UseTokens[];
   /** Something in it could not be read, so what it seems to lack may be there. */
   partial: boolean;
+  unreadImports?: UnreadImport[];
 }
 
 export interface ParsedCorefile {
   readonly blocks: readonly ParsedBlock[];
   readonly complete: boolean;
   readonly hasAllBlocks: boolean;
+  readonly unreadParts: readonly string[];
 }
 
 type UseEnding = 'ends the block' | 'ends the line';
@@ -45,6 +56,7 @@ class Parser {
   readonly #importer: Importer;
   readonly #context: ParseContext;
   readonly #blocks: ParsedBlock[] = [];
+  readonly #unreadImports: string[] = [];
   #hasAllBlocks = true;
 
   constructor(text: string, path: string, context: ParseContext) {
@@ -62,10 +74,12 @@ class Parser {
     while (!tooLong && this.#stream.peek() !== undefined) this.#topLevel();
     this.#importer.checkUnusedSnippets();
     if (first !== undefined && this.#context.budget.exhausted) this.#reportBudget(first);
+    const complete = this.#hasAllBlocks && !this.#blocks.some(({ partial }) => partial);
     return {
       blocks: this.#blocks,
       hasAllBlocks: this.#hasAllBlocks,
-      complete: this.#hasAllBlocks && !this.#blocks.some(({ partial }) => partial),
+      complete,
+      unreadParts: complete ? [] : [...this.#unreadImports, ...this.#importer.unusedSnippets],
     };
   }
 
@@ -95,6 +109,7 @@ class Parser {
         if (this.#importer.expand(next)) continue;
         this.#hasAllBlocks = false;
         this.#importer.snippetsUnknown = true;
+        this.#unreadImports.push(this.#importer.lastTarget);
         // What was not read may hold the key that the comma asks for.
         comma = undefined;
         continue;
@@ -190,7 +205,7 @@ class Parser {
       if (next.text === '{') depth++;
       else if (depth === 0 && stream.atLineStart) break;
       else if (next.text === '}' && depth-- === 0) return this.#misplacedBrace(block, name, next);
-      if (this.#isImportInPlugin(next)) this.#import(block, next);
+      if (this.#isImportInPlugin(next)) this.#import(block, next, use.length);
       else use.push(this.#take(next));
     }
     if (depth === 0) return 'ends the line';
@@ -250,8 +265,11 @@ class Parser {
     return runsOn ? `close the quote that opens on line ${last.line}` : 'add the missing }';
   }
 
-  #import(block: ParsedBlock, keyword: Token): void {
-    if (!this.#importer.expand(keyword)) block.partial = true;
+  #import(block: ParsedBlock, keyword: Token, wordsBefore?: number): void {
+    if (this.#importer.expand(keyword)) return;
+    block.partial = true;
+    const target = this.#importer.lastTarget;
+    (block.unreadImports ??= []).push({ target, usesBefore: block.uses.length, wordsBefore });
   }
 
   #take(next: Token): Token {

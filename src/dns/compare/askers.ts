@@ -13,6 +13,8 @@ import type { Destination, Surroundings } from '../types.js';
 export interface ComparedServer {
   readonly config: ServerConfig;
   readonly surroundings?: Surroundings;
+  /** The text of the pod's files that are in sight, by path. */
+  readonly files?: ReadonlyMap<string, string>;
 }
 
 export interface PortClass {

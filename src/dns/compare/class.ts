@@ -3,10 +3,11 @@ import type { Position } from '../../corefile/words.js';
 import { AddressSet } from '../address-set.js';
 import { answer, questionFor } from '../answer.js';
 import { OutOfSteps, StepBudget } from '../budget.js';
-import { clientClasses, type ComparedServer, describeClients, type NetworkGroup } from './askers.js';
+import { clientClasses, describeClients, type NetworkGroup } from './askers.js';
 import type { Mention } from './mentions.js';
 import { textsOf } from './classes.js';
-import { type AnswerDifference, differenceOf, type UnreadText } from './answers.js';
+import { type AnswerDifference, differenceOf } from './answers.js';
+import { onSides, type ServerSettings, type Sides } from './edits.js';
 import { isAddressName, shownList } from '../names.js';
 import type { Answer, Destination, Question } from '../types.js';
 
@@ -54,8 +55,7 @@ const kindOf = ({ shape, conditions }: Conditional): string => [shape, ...condit
 export const keyOf = (each: ClassDifference): string => `${kindOf(each)}\t${each.types}`;
 
 export interface ServerPair {
-  readonly servers: readonly [ComparedServer, ComparedServer];
-  readonly unread: readonly [UnreadText, UnreadText];
+  readonly servers: Sides<ServerSettings>;
   readonly budget: StepBudget;
 }
 
@@ -81,9 +81,9 @@ export class ClassComparer {
     }
   }
 
-  #ask(question: Question, isAbsent: boolean): [Answer, Answer] {
+  #ask(question: Question, isAbsent: boolean): Sides<Answer> {
     const { servers, budget } = this.#pair;
-    const ask = ({ config, surroundings }: ComparedServer) => {
+    return onSides(servers, ({ server: { config, surroundings } }) => {
       const own = new CountingBudget();
       const result = answer(
         config,
@@ -94,20 +94,19 @@ export class ClassComparer {
       budget.spend(own.spent);
       if (own.isSpent) throw new OutOfSteps();
       return result;
-    };
-    return [ask(servers[0]), ask(servers[1])];
+    });
   }
 
   /** A name that a plugin looks up may not exist, and then takes another way. */
   #forClients(question: Question, answers = this.#ask(question, false)): Conditional[] {
-    const { unread } = this.#pair;
-    const found = differenceOf(question, answers, unread);
+    const { servers } = this.#pair;
+    const found = differenceOf(question, answers, servers);
     const usual = found ? [{ ...found, conditions: [] }] : [];
     const isLookup = answers.some(({ possibilities }) =>
       possibilities.some((way) => 'isLookup' in way && way.isLookup),
     );
     if (!isLookup || (found && found.doubt === undefined)) return usual;
-    const absent = differenceOf(question, this.#ask(question, true), unread);
+    const absent = differenceOf(question, this.#ask(question, true), servers);
     return absent && (!found || absent.doubt === undefined) ? [{ ...absent, conditions: [ABSENT] }] : usual;
   }
 

@@ -1,16 +1,23 @@
-// Which questions two servers treat differently. One question of each class is followed through both.
-import { quotedWord } from '../../text/printable.js';
+// Which questions two servers treat differently. The edits between them say whether any may be. One question of
+// each class of names then shows which are, and an edit that none of them shows is left as not decided.
+import { isDeepStrictEqual } from 'node:util';
+import type { ServerBlock } from '../../corefile/types.js';
+import type { Position } from '../../corefile/words.js';
+import { capitalise } from '../../text/sentences.js';
 import { OutOfSteps, StepBudget } from '../budget.js';
 import { type ComparedServer, portClasses } from './askers.js';
-import { type Mention, mentionsOf } from './mentions.js';
+import { type Mention, mentionsOf, withoutBulk } from './mentions.js';
 import { type NameClass, nameClasses } from './classes.js';
-import { UnreadText } from './answers.js';
+import { type Edit, editsBetween, onSides, ServerSettings, type Sides } from './edits.js';
+import { lineOf } from './settings.js';
 import { ClassComparer, type ClassDifference, groupsOf, keyOf, type ServerPair } from './class.js';
 import { describeNames } from './names.js';
-import type { Destination } from '../types.js';
+import type { Answer, Destination } from '../types.js';
 
-/** Enough for some thousands of server blocks, or some hundreds of rewrite rules in one. */
-export const STEPS_PER_COMPARISON = 5_000_000;
+/** Enough for some thousands of server blocks. */
+const STEPS_PER_COMPARISON = 5_000_000;
+
+const MOST_EDITS_LISTED = 20;
 
 /** Questions that changed alike. `question` is one of them, and `before` and `after` are its answers. */
 export interface ChangedClass extends Omit<ClassDifference, 'shape'> {
@@ -21,12 +28,19 @@ export interface ChangedClass extends Omit<ClassDifference, 'shape'> {
   readonly listeners: readonly string[];
 }
 
+/** Something that may change answers, for names that are not known. */
+export interface Gap {
+  /** Whole sentences. */
+  readonly reason: string;
+  /** Its line before and after. */
+  readonly at?: Sides<Position | undefined>;
+}
+
 export interface ServerDifferences {
   readonly changed: readonly ChangedClass[];
   /** These may have changed, and each has a `doubt`. What is unknown in the same way on both sides is left out. */
   readonly undecided: readonly ChangedClass[];
-  /** Sentences about what could not be compared at all. */
-  readonly gaps: readonly string[];
+  readonly gaps: readonly Gap[];
 }
 
 type Row = ClassDifference & Pick<ChangedClass, 'names' | 'except' | 'listeners'>;
@@ -50,8 +64,8 @@ function withoutRare(found: readonly Found[]): Found[] {
 
 class Comparer {
   readonly rows: Row[] = [];
-  /** The patterns that one of their examples showed a change for. */
-  readonly explained = new Set<string>();
+  /** Also those that `rows` merges or leaves out. */
+  readonly differences: ClassDifference[] = [];
   listenerCount = 0;
   readonly #pair: ServerPair;
 
@@ -76,7 +90,7 @@ class Comparer {
       const found = classes.flatMap((names) =>
         comparer.differences(names.example, destination).map((difference) => ({ names, difference })),
       );
-      for (const { names } of found) if (names.match) this.explained.add(names.match.text);
+      for (const { difference } of found) this.differences.push(difference);
       for (const alike of groupsOf(withoutRare(found), ({ difference }) => keyOf(difference))) {
         const described = describeNames(new Set(alike.map(({ names }) => names)), children);
         this.rows.push({ ...alike[0].difference, ...described, listeners: [label] });
@@ -85,57 +99,84 @@ class Comparer {
   }
 }
 
-/** Examples cannot prove that two patterns match the same names, so an edit that they do not show is said. */
-function unexplainedPatterns(
-  sides: readonly (readonly Mention[])[],
-  explained: ReadonlySet<string>,
-): string[] {
-  const [before = [], after = []] = sides.map((mentions) =>
-    mentions.flatMap((each) =>
-      each.kind === 'match' && each.match.how === 'regex'
-        ? { text: each.match.text, key: `${each.match.text}\n${each.effect}` }
-        : [],
-    ),
-  );
-  const [old, current] = [before, after].map((rules) => new Set(rules.map(({ key }) => key)));
-  const edited = [...before, ...after].filter(
-    ({ key, text }) => old?.has(key) !== current?.has(key) && !explained.has(text),
-  );
-  return [...new Set(edited.map(({ text }) => text))].map(
-    (text) =>
-      `The rule with the pattern ${quotedWord(text)} changed, and no name was found that shows a difference.`,
+/** The lines that end a question's way, or have a say on it that they do not have on the other side. */
+function linesBehind(own: Answer, other: Answer): string[] {
+  const shared = new Set(other.trace.map(({ step }) => step));
+  const ends = own.possibilities.flatMap((way) => [way, ...way.doubts]);
+  return [...ends, ...own.trace.filter(({ step }) => !shared.has(step))].flatMap(({ at }) =>
+    at ? lineOf(at) : [],
   );
 }
 
-export function compare(
-  before: ComparedServer,
-  after: ComparedServer,
-  steps = STEPS_PER_COMPARISON,
-): ServerDifferences {
-  const servers = [before, after] as const;
-  const budget = new StepBudget(steps);
-  const comparer = new Comparer({
-    servers,
-    budget,
-    unread: [new UnreadText(before.config), new UnreadText(after.config)],
-  });
-  const mentions = new Map(
-    servers.flatMap(({ config }) => config.blocks.map((block) => [block, mentionsOf(block)] as const)),
+function unshownEdits(edits: readonly Edit[], differences: readonly ClassDifference[]): Gap[] {
+  const linesOf = (some: readonly ClassDifference[]): Sides<Set<string>> => [
+    new Set(some.flatMap(({ before, after }) => linesBehind(before, after))),
+    new Set(some.flatMap(({ before, after }) => linesBehind(after, before))),
+  ];
+  const [shown, doubted] = [
+    linesOf(differences),
+    linesOf(differences.filter(({ doubt }) => doubt !== undefined)),
+  ];
+  const left = edits.filter(({ lines, isUnmodelled }) =>
+    onSides(isUnmodelled ? doubted : shown, (known, side) =>
+      lines[side].some((line) => known.has(line)),
+    ).every((is) => !is),
   );
-  let gaps: string[];
+  const gaps = groupsOf(left, ({ what, lines }) => [what, ...lines.flat()].join()).map(
+    ([{ what, at, isUnmodelled }]) => ({
+      at,
+      reason: `${capitalise(what)}, and ${isUnmodelled ? 'what that does is not modelled' : 'no name was found that shows what that does'}.`,
+    }),
+  );
+  const rest = gaps.length - MOST_EDITS_LISTED;
+  return rest > 1 ? [...gaps.slice(0, MOST_EDITS_LISTED), { reason: `${rest} more edits.` }] : gaps;
+}
+
+/** The files that the Corefile is made of are compared by what they say. */
+function changedFiles(servers: Sides<ComparedServer>): string[] {
+  const words = servers.flatMap(({ config }) =>
+    config.blocks.flatMap(({ keys, directives }) => [
+      ...keys.map(({ word }) => word),
+      ...directives.map(({ name }) => name),
+    ]),
+  );
+  const sources = new Set(words.map(({ file }) => file));
+  const paths = new Set(servers.flatMap(({ files }) => [...(files?.keys() ?? [])]));
+  return [...paths].filter(
+    (path) => !sources.has(path) && servers[0].files?.get(path) !== servers[1].files?.get(path),
+  );
+}
+
+function settingsOn(servers: Sides<ComparedServer>): Sides<ServerSettings> {
+  const paths = changedFiles(servers);
+  return onSides(
+    servers,
+    (server, side) => new ServerSettings(server, new Map(paths.map((path) => [path, String(side)]))),
+  );
+}
+
+function followClasses(settings: Sides<ServerSettings>, steps: number) {
+  const servers = onSides(settings, ({ server }) => server);
+  const budget = new StepBudget(steps);
+  const comparer = new Comparer({ servers: settings, budget });
+  const blocks = onSides(servers, ({ config }) => config.blocks);
+  const mentions = new Map<ServerBlock, Mention[]>(blocks.flat().map((block) => [block, mentionsOf(block)]));
+  const isOneRelease = servers[0].config.release.version === servers[1].config.release.version;
+  const narrow = withoutBulk(
+    onSides(blocks, (each) => each.flatMap((block) => mentions.get(block) ?? [])),
+    isOneRelease,
+  );
+  const gaps: Gap[] = [];
   try {
-    for (const { blocks, listeners } of portClasses(servers, budget))
+    for (const port of portClasses(servers, budget))
       comparer.comparePort(
-        blocks.map((block) => mentions.get(block) ?? []),
-        listeners,
+        port.blocks.map((block) => narrow(mentions.get(block) ?? [])),
+        port.listeners,
       );
-    const sides = servers.map(({ config }) => config.blocks.flatMap((block) => mentions.get(block) ?? []));
-    gaps = unexplainedPatterns(sides, comparer.explained);
   } catch (error) {
     if (!(error instanceof OutOfSteps)) throw error;
-    gaps = [
-      `The comparison stopped at its limit of ${steps.toLocaleString('en')} steps, or at that for one question, so changes may be missing. Compare fewer blocks or rules at a time.`,
-    ];
+    const reason = `The comparison stopped at its limit of ${steps.toLocaleString('en')} steps, or at that for one question, so changes may be missing. Compare fewer blocks or rules at a time.`;
+    gaps.push({ reason });
   }
   const merged = groupsOf(comparer.rows, (row) =>
     [keyOf(row), ...row.names, '', ...row.except].join('\t'),
@@ -147,5 +188,27 @@ export function compare(
     changed: merged.filter(({ doubt }) => doubt === undefined),
     undecided: merged.filter(({ doubt }) => doubt !== undefined),
     gaps,
+    differences: comparer.differences,
   };
+}
+
+/** What the model shows, for a caller that knows its own edits. An empty result proves nothing. */
+export const modelledDifferences = (before: ComparedServer, after: ComparedServer): ServerDifferences =>
+  followClasses(settingsOn([before, after]), STEPS_PER_COMPARISON);
+
+/** The result is empty only if no edit may change an answer, and the model finds that nothing else does. */
+export function compare(
+  before: ComparedServer,
+  after: ComparedServer,
+  steps = STEPS_PER_COMPARISON,
+): ServerDifferences {
+  const settings = settingsOn([before, after]);
+  const edits = editsBetween(settings);
+  const [old, current] = onSides([before, after], ({ config, surroundings }) => [
+    config.release.version,
+    surroundings,
+  ]);
+  if (edits.length === 0 && isDeepStrictEqual(old, current)) return { changed: [], undecided: [], gaps: [] };
+  const { changed, undecided, gaps, differences } = followClasses(settings, steps);
+  return { changed, undecided, gaps: [...gaps, ...unshownEdits(edits, differences)] };
 }

@@ -1,11 +1,6 @@
-// Everything by which a server block can tell one question from another.
-import type {
-  KubernetesConfig,
-  NameMatch,
-  PluginConfig,
-  RewriteRule,
-  ZoneContent,
-} from '../../corefile/config.js';
+// The names, types and clients that a server block mentions, from which examples are made. A configuration's
+// fields are found by their names, so a new plugin needs nothing here. What is missed is "not decided".
+import type { KubernetesConfig, NameMatch, PluginConfig } from '../../corefile/config.js';
 import type { ServerBlock } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
 import type { Expression } from '../../go/expression-tree.js';
@@ -13,14 +8,17 @@ import { readExpression } from '../../go/expression.js';
 import { type Cidr, parseCIDR, parseIP } from '../../go/net.js';
 import { networksStartingWith } from '../client-prefix.js';
 import { isReverseZone, under } from '../names.js';
+import { onSides, type Sides } from './edits.js';
+import { textOfConfig } from './settings.js';
 
 export type Mention =
   | {
-      readonly kind: 'key' | 'zone' | 'cluster-zone' | 'name' | 'type' | 'class' | 'protocol';
+      readonly kind: 'key' | 'zone' | 'cluster-zone' | 'type' | 'class' | 'protocol';
       readonly text: string;
     }
-  /** `effect` is equal for two rules that do the same with what they match. */
-  | { readonly kind: 'match'; readonly match: NameMatch; readonly effect: string }
+  /** `owner` is the rule or the records that say what becomes of it. */
+  | { readonly kind: 'name'; readonly text: string; readonly owner?: unknown }
+  | { readonly kind: 'match'; readonly match: NameMatch; readonly owner?: unknown }
   /** Names under `from` go on as names under `to`. */
   | { readonly kind: 'move'; readonly from: string; readonly to: string }
   /** `at` is the plugin's. */
@@ -33,19 +31,11 @@ const all = (kind: Named, texts: Iterable<string> = []): Mention[] =>
 
 const zoneOfSuffix = (suffix: string): string => suffix.replace(/^\.(?=.)/, '');
 
-function ofMatch(match: NameMatch, effect = ''): Mention[] {
-  if (match.how === 'exact') return all('name', [match.text]);
-  if (match.how !== 'suffix') return [{ kind: 'match', match, effect }];
+function ofMatch(match: NameMatch, owner?: unknown): Mention[] {
+  if (match.how === 'exact') return [{ kind: 'name', text: match.text, owner }];
+  if (match.how !== 'suffix') return [{ kind: 'match', match, owner }];
   const zone = all('zone', [zoneOfSuffix(match.text)]);
-  return match.text.startsWith('.') ? zone : [...zone, { kind: 'match', match, effect }];
-}
-
-function ofRewrite(rule: RewriteRule): Mention[] {
-  if (!('match' in rule)) return all(rule.field, [rule.from, rule.to]);
-  if (rule.match === undefined) return [];
-  const mentions = ofMatch(rule.match, `${rule.field} ${'to' in rule ? rule.to : ''}`);
-  if (rule.field !== 'name' || rule.match.how !== 'suffix') return mentions;
-  return [...mentions, { kind: 'move', from: zoneOfSuffix(rule.match.text), to: zoneOfSuffix(rule.to) }];
+  return match.text.startsWith('.') ? zone : [...zone, { kind: 'match', match, owner }];
 }
 
 function ofKubernetes({ zones, namespaces = [] }: KubernetesConfig): Mention[] {
@@ -59,21 +49,6 @@ function ofKubernetes({ zones, namespaces = [] }: KubernetesConfig): Mention[] {
         labels.map((each) => under(each, zone)),
       ),
     ),
-  ];
-}
-
-function ofZoneFile(content: ZoneContent): Mention[] {
-  if (typeof content === 'string') return [];
-  const records = [...content.records.values()].flat();
-  // These two decide what the names under them get.
-  const cuts = records.filter(({ type }) => type === 'NS' || type === 'DNAME');
-  return [
-    ...all('name', [...content.records.keys(), ...content.parents]),
-    ...all(
-      'zone',
-      cuts.map(({ name }) => name),
-    ),
-    ...all('type', new Set(records.map(({ type }) => type))),
   ];
 }
 
@@ -114,65 +89,69 @@ function ofExpression(node: Expression, at: Position): Mention[] {
   return node.kind === 'call' ? ofOperands(node.name, node.args, at) : [];
 }
 
-function ofRules(plugin: PluginConfig): Mention[] {
-  const { at } = plugin;
-  switch (plugin.kind) {
-    case 'acl':
-      return plugin.rules.flatMap(({ zones, policies }) => [
-        ...all('zone', zones),
-        ...policies.flatMap(({ types }) => all('type', types)),
-        ...policies.flatMap(({ networks }): Mention[] =>
-          networks ? [{ kind: 'networks', networks, at }] : [],
-        ),
-      ]);
-    case 'dns64':
-      return [{ kind: 'networks', networks: [{ ip: [0, 0, 0, 0], prefix: 0 }], at }];
-    case 'fixed':
-      return plugin.replies.flatMap(({ match, type }) => [
-        ...(match ? ofMatch(match) : []),
-        ...all('type', type === undefined ? [] : [type]),
-      ]);
-    case 'k8s-external':
-      return all(
-        'zone',
-        plugin.zones.map((zone) => under(plugin.apex, zone)),
-      );
-    case 'zone-files':
-      return [
-        ...all('zone', plugin.contents.keys()),
-        ...[...plugin.contents.values()].flatMap((read) => ofZoneFile(read())),
-      ];
-    case 'forward':
-      return all('zone', [plugin.zone, ...plugin.except]);
-    case 'hosts':
-      return all('name', plugin.records.keys());
-    case 'kubernetes':
-      return ofKubernetes(plugin);
-    case 'rewrite':
-      return plugin.rules.flatMap(ofRewrite);
-    case 'template':
-      return plugin.templates.flatMap((each) => [
-        ...all('zone', [...each.zones, ...each.fallthrough]),
-        ...all('type', each.type === 'ANY' ? [] : [each.type]),
-        ...all('class', each.class === 'ANY' ? [] : [each.class]),
-        ...each.patterns.flatMap((text) =>
-          ofMatch({ how: 'regex', text }, [each.rcode, ...each.answers].join()),
-        ),
-      ]);
-    case 'view':
-      return plugin.expressions.flatMap(({ text }) => ofExpression(readExpression(text).tree, at));
-    default:
-      return [];
+const TEXT_FIELDS = new Map<string, Named>([
+  ...['zone', 'zones', 'except', 'fallthrough'].map((field) => [field, 'zone'] as const),
+  ['type', 'type'],
+  ['types', 'type'],
+  ['class', 'class'],
+  ['parents', 'name'],
+]);
+
+function ofField(field: string, value: unknown, owner: object, at: Position): Mention[] {
+  if (typeof value === 'string') {
+    const kind = TEXT_FIELDS.get(field);
+    if (field === 'patterns') return ofMatch({ how: 'regex', text: value }, owner);
+    return kind === undefined || (kind === 'class' && value === 'ANY') ? [] : all(kind, [value]);
   }
+  if (typeof value === 'function') return ofField(field, (value as () => unknown)(), owner, at);
+  // The patterns for a reply's values match no question.
+  if (typeof value !== 'object' || value === null || field === 'values' || field === 'at') return [];
+  if (field === 'match') return ofMatch(value as NameMatch, owner);
+  return field === 'networks'
+    ? [{ kind: 'networks', networks: value as Cidr[], at }]
+    : ofItems(field, value, owner, at);
 }
 
-function ofPlugin(plugin: PluginConfig): Mention[] {
+/** A map is by zone, or holds records by name. */
+function ofItems(field: string, value: object, owner: object, at: Position): Mention[] {
+  if (value instanceof Map)
+    return [...(value as Map<string, unknown>)].flatMap(([text, each]): Mention[] => [
+      field === 'records' ? { kind: 'name', text, owner: each } : { kind: 'zone', text },
+      ...ofField('', each, owner, at),
+    ]);
+  if (Symbol.iterator in value)
+    return [...(value as Iterable<unknown>)].flatMap((each) => ofField(field, each, owner, at));
   return [
-    ...all('zone', 'zones' in plugin ? plugin.zones : []),
-    ...all('zone', 'fallthrough' in plugin ? plugin.fallthrough : []),
-    ...all('type', 'types' in plugin ? plugin.types : []),
-    ...ofRules(plugin),
+    ...Object.entries(value).flatMap(([name, each]) => ofField(name, each, value, at)),
+    ...ofRuleOrRecord(value),
   ];
+}
+
+/** What a rewrite rule or a record implies, beyond its fields. */
+function ofRuleOrRecord(
+  value: Partial<Record<'field' | 'from' | 'to' | 'name' | 'type', string> & { match: NameMatch }>,
+): Mention[] {
+  const { field, from = '', to = '', match, name, type } = value;
+  if (field === 'type' || field === 'class') return all(field, [from, to]);
+  if (field === 'name' && match?.how === 'suffix')
+    return [{ kind: 'move', from: zoneOfSuffix(match.text), to: zoneOfSuffix(to) }];
+  // These two decide what the names under them get.
+  return name !== undefined && (type === 'NS' || type === 'DNAME') ? all('zone', [name]) : [];
+}
+
+/** What a plugin tells apart without saying so. */
+function implied(plugin: PluginConfig): Mention[] {
+  const { kind, at } = plugin;
+  if (kind === 'kubernetes') return ofKubernetes(plugin);
+  if (kind === 'dns64') return [{ kind: 'networks', networks: [{ ip: [0, 0, 0, 0], prefix: 0 }], at }];
+  if (kind === 'k8s-external')
+    return all(
+      'zone',
+      plugin.zones.map((zone) => under(plugin.apex, zone)),
+    );
+  return kind === 'view'
+    ? plugin.expressions.flatMap(({ text }) => ofExpression(readExpression(text).tree, at))
+    : [];
 }
 
 export const mentionsOf = ({ keys, plugins }: ServerBlock): Mention[] => [
@@ -181,5 +160,24 @@ export const mentionsOf = ({ keys, plugins }: ServerBlock): Mention[] => [
     'key',
     keys.map(({ zone }) => zone.replace(/^.*\}[^.]*\./, '') || '.'),
   ),
-  ...plugins.flatMap(ofPlugin),
+  ...plugins.flatMap((plugin) => [...ofField('', plugin, plugin, plugin.at), ...implied(plugin)]),
 ];
+
+// Each pattern is tried on the examples of every other, and each name takes some dozens of questions.
+const BULK = { match: 100, name: 1000 };
+
+/** Of very many patterns or names, only those that were edited get examples. A new release may treat any differently. */
+export function withoutBulk(sides: Sides<readonly Mention[]>, isOneRelease: boolean) {
+  const isBulk = (kind: keyof typeof BULK) =>
+    isOneRelease && sides.some((side) => side.filter((each) => each.kind === kind).length > BULK[kind]);
+  const kinds: string[] = (['match', 'name'] as const).filter(isBulk);
+  const texts = onSides(
+    sides,
+    (side) =>
+      new Map(side.filter(({ kind }) => kinds.includes(kind)).map((each) => [each, textOfConfig(each)])),
+  );
+  const [old, current] = onSides(texts, (each) => new Set(each.values()));
+  const isEdited = (text: string | undefined) => text === undefined || !old.has(text) || !current.has(text);
+  return (mentions: readonly Mention[]) =>
+    mentions.filter((each) => isEdited(texts[0].get(each) ?? texts[1].get(each)));
+}

@@ -27,15 +27,16 @@ export const describeQuestion = ({ name, type }: Question): string => `${shown(n
 function describeOutcome(outcome: Outcome, asked: Question): string {
   const { question, plugin } = outcome;
   const by = plugin === undefined ? '' : ` by ${printable(plugin)}`;
-  const as =
-    question.name === asked.name && question.type === asked.type ? '' : ` as ${describeQuestion(question)}`;
+  const kept = outcome.keepsNewName === true ? ' (the reply keeps that name)' : '';
+  const isAsked = question.name === asked.name && question.type === asked.type;
+  const as = isAsked ? '' : ` as ${describeQuestion(question)}${kept}`;
   switch (outcome.outcome) {
     case 'answered': {
       const data = outcome.records?.map((record) => record.data);
       return `answered${by}${as}${data?.length ? ` with ${shownList(data, 'and')}` : ''}`;
     }
     case 'forwarded':
-      return `forwarded to ${shownList(outcome.to, 'or')}${as}`;
+      return `forwarded to ${shownList(outcome.to, 'or')}${outcome.isInOrder === true ? ' in that order' : ''}${as}`;
     case 'rcode':
       return `${outcome.rcode === 'NOERROR' ? 'an empty reply' : printable(outcome.rcode)}${by}`;
     case 'dropped':

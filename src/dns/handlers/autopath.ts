@@ -16,8 +16,6 @@ import {
   zoneFor,
 } from '../walk.js';
 
-const STEPS_PER_DOMAIN = 25;
-
 // A plugin that returns one of these has written no reply (plugin.ClientWrite).
 const UNWRITTEN = ['SERVFAIL', 'REFUSED', 'FORMERR', 'NOTIMP'];
 
@@ -72,7 +70,11 @@ function tryNames(
   if (name === undefined) return [firstMiss];
   note(turn, config, `autopath tries ${shown(name)}.`);
   const question = { ...turn.asked, name };
-  const searchOn = (miss: Outcome) => resting(miss.doubts, tryNames(rest, firstMiss, config, turn));
+  const searchOn = (miss: Outcome) =>
+    resting(
+      miss.doubts,
+      turn.budget.nest(() => tryNames(rest, firstMiss, config, turn)),
+    );
   if (rest.length > 0) return onMiss(config, question, turn, searchOn);
   return tryName(config, question, turn).flatMap((outcome) =>
     endsSearch(outcome, question) ? outcome : searchOn(outcome),
@@ -105,8 +107,7 @@ function follow(
     return ifSearching(failed, () => turn.next(asked));
   }
   const base = labelsBefore(first, asked.name).join('.');
-  // Each name that is tried deepens the stack.
-  turn.budget.spend(later.length * STEPS_PER_DOMAIN);
+  turn.budget.spend(later.length);
   const names = [...later, '.'].map((domain) => under(base, domain));
   return onMiss(config, asked, turn, (miss) =>
     ifSearching(resting(miss.doubts, tryNames(names, { ...miss, doubts: [] }, config, turn)), () => [miss]),

@@ -59,7 +59,8 @@ function sendOut(
   const inFile = upstreams.every(({ kind }) => kind === 'file') ? 'the name servers in ' : '';
   const where = `${inFile}${shownList(to, 'or')}${isUnheard ? ', where nothing listens' : ''}`;
   note(turn, config, `${config.plugin} sends ${shown(question.name)} to ${where}.`);
-  return end(config, question, { outcome: 'forwarded', to, isUnheard });
+  const inOrder = config.isSequential && upstreams.length > 1 ? { isInOrder: true } : {};
+  return end(config, question, { outcome: 'forwarded', to, isUnheard, ...inOrder });
 }
 
 /** A reply to another question than the one that was sent is turned into FORMERR, except by proxy. */
@@ -172,8 +173,6 @@ const standby = ({ at }: ForwardConfig): Doubt => ({
 /** With `next`, some replies send the question on, if another forward comes right after this one. */
 function withNext(config: ForwardConfig, outcomes: Outcomes, question: Question, turn: Turn): Outcomes {
   if (config.nextOn.length === 0 || turn.following?.plugin !== 'forward') return outcomes;
-  // Each use deepens the stack, so it is made to cost what keeps a long run of them within it.
-  turn.budget.spend(50);
   note(turn, config, `If the reply is ${shownList(config.nextOn, 'or')}, the next forward is asked.`);
   const onward = turn.next(question);
   return outcomes.flatMap((outcome) => {

@@ -5,7 +5,7 @@ import { quotedWord } from '../../text/printable.js';
 import { isAddressName, isReverseZone, labelsBefore, shown, shownList } from '../names.js';
 import type { Question } from '../types.js';
 import { end, given, type Handler, note, type Outcomes, type Turn, zoneFor } from '../walk.js';
-import { lookUp, type Miss, miss } from './look-up.js';
+import { emptyReply, lookUp, type Miss, miss } from './look-up.js';
 
 // _port._protocol.service.namespace.svc
 const MAX_LABELS = 5;
@@ -37,6 +37,12 @@ export function failOnEndpoints(config: KubernetesConfig, question: Question, tu
   return end(config, question, { outcome: 'rcode', rcode: 'SERVFAIL', cause: 'configured' });
 }
 
+function hasOwnRecord(base: string, type: string, { config }: Turn): boolean {
+  if (type === 'SOA') return base === '' || !config.release.atLeast('1.8.4');
+  if (base === 'ns.dns') return type !== 'TXT';
+  return type === (base === '' ? 'NS' : base === 'dns-version' && 'TXT');
+}
+
 function serveOwnName(config: KubernetesConfig, base: string, question: Question, turn: Turn): Outcomes {
   const { type } = question;
   if (base === 'ns.dns' && type !== 'TXT' && type !== 'SOA' && cannotFindItself(config, turn))
@@ -49,6 +55,8 @@ function serveOwnName(config: KubernetesConfig, base: string, question: Question
       ...end(config, question, { outcome: 'dropped', cause: 'configured' }),
     ]);
   }
+  if (!hasOwnRecord(base, type, turn))
+    return emptyReply(config, question, turn, `has no ${type} record for ${shown(question.name)}`);
   note(turn, config, 'kubernetes answers it for its own zone.');
   return end(config, question, { outcome: 'answered' });
 }
@@ -94,6 +102,14 @@ function formFault(
   return kind === 'pod' && config.pods === 'disabled' ? noSuchName('has pod names switched off') : undefined;
 }
 
+/** A namespace's own name exists, and has no records. For TXT, a name without records is taken not to exist. */
+function serveNamespace(config: KubernetesConfig, question: Question, turn: Turn): Outcomes | undefined {
+  const name = shown(question.name);
+  if (question.type === 'TXT' || turn.surroundings.isAbsent?.(question.name) === true)
+    return miss(config, question, turn, noSuchName(`finds no ${name}`));
+  return emptyReply(config, question, turn, `has no records for ${name}, the name of a namespace`);
+}
+
 /** With `pods insecure` the address is read from the name, as in 192-0-2-7.shop.pod. */
 function servePod(
   config: KubernetesConfig,
@@ -127,11 +143,12 @@ export const kubernetes: Handler<KubernetesConfig> = (config, question, turn) =>
   const fault = formFault(config, labels, zone, turn);
   if (fault) return miss(config, question, turn, fault);
   const [kind, namespace, service, ...rest] = labels.toReversed();
-  if (kind === 'pod' && service !== undefined) return servePod(config, service, question, turn);
+  if (service === undefined) return serveNamespace(config, question, turn);
+  if (kind === 'pod') return servePod(config, service, question, turn);
   if (rest.length === 1 && lacksEndpoints(config, turn))
     return serveEndpointWithoutIndex(config, question, turn);
   // An endpoint's own name is not the Service's. A port's, for SRV, is.
-  const isService = service !== undefined && rest.length !== 1;
+  const isService = rest.length !== 1;
   return lookUp(config, question, turn, "the cluster's Services")?.map((outcome) =>
     outcome.outcome === 'answered' && isService
       ? { ...outcome, service: `${service}.${namespace ?? ''}` }

@@ -1,8 +1,6 @@
 // What one of rewrite's matches makes of a name. Source: plugin/rewrite/name.go.
 import type { NameMatch } from '../../corefile/config.js';
-import { patternFor, type Turn } from '../walk.js';
-
-export const NOT_RUN = Symbol('a pattern that cannot be run');
+import { NOT_RUN, search, type Turn } from '../walk.js';
 
 /** Before 1.3.0, Go's TrimLeft and TrimRight took off every character that the match has. */
 function trimmedLength(characters: readonly string[], text: string, { config }: Turn): number {
@@ -29,9 +27,9 @@ export function replaced(
     case 'substring':
       return name.includes(text) ? name.replaceAll(text, () => to) : undefined;
     case 'regex': {
-      const pattern = patternFor(text, name, turn);
-      const groups = pattern?.find(name);
-      if (groups === undefined) return pattern ? undefined : NOT_RUN;
+      const found = search(text, name, turn);
+      if (typeof found !== 'object') return found;
+      const { groups } = found;
       turn.budget.spend(to.length / 16);
       return to.replace(/\{(0|[1-9]\d*)\}/g, (written, index: string) =>
         Number(index) < groups.length ? (groups[Number(index)] ?? '') : written,

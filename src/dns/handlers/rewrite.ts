@@ -4,8 +4,18 @@ import { usesOf } from '../../corefile/syntax/directive.js';
 import { domainNameFault, withFinalDot } from '../../corefile/zones.js';
 import { shown } from '../names.js';
 import type { Outcome, Question } from '../types.js';
-import { end, type Handler, isUnwritten, note, type Outcomes, type Turn, undecided } from '../walk.js';
-import { NOT_RUN, replaced } from './rewrite-match.js';
+import {
+  end,
+  type Handler,
+  isUnwritten,
+  NOT_RUN,
+  note,
+  type Outcomes,
+  type Turn,
+  undecided,
+  ZONES_PER_STEP,
+} from '../walk.js';
+import { replaced } from './rewrite-match.js';
 import { type AppliedRule, restoresQuestion, rewrittenReply } from './rewrite-reply.js';
 
 /** The question after the rule. Undefined where the rule does not apply. */
@@ -38,16 +48,24 @@ const applyRules: Handler<RewriteConfig> = ({ plugin, rules }, asked, turn) => {
   const finish = (): Outcomes => {
     const isChanged = question.name !== asked.name || question.type !== asked.type;
     const usedRules = used.map(({ rule }) => rule);
+    const isRenamed =
+      question.name !== asked.name && !usedRules.some((rule) => rule.field === 'name' && rule.rewritesAnswer);
     return turn.next(question).map((outcome) => {
-      const reply = rewrittenReply(outcome, used, turn);
+      const mayHaveRecords = outcome.outcome === 'answered' || outcome.outcome === 'forwarded';
+      const reply = rewrittenReply(
+        isRenamed && mayHaveRecords ? { ...outcome, keepsNewName: true } : outcome,
+        used,
+        turn,
+      );
       const isWrong = isChanged && !restoresQuestion(usedRules, isUnwritten(outcome, question), turn);
       return isWrong ? { ...reply, hasWrongQuestion: true } : reply;
     });
   };
   for (const rule of rules) {
-    turn.budget.spend(1);
+    turn.budget.spend(1 / ZONES_PER_STEP);
     const changed = applied(rule, question, turn);
     if (changed === undefined) continue;
+    turn.budget.spend(1);
     const by = { plugin, at: rule.at };
     if (changed === NOT_RUN) {
       // A rule that changes no question matters only by keeping later ones from being tried.

@@ -1,14 +1,14 @@
 // The part of Go's templates that answers are written with: fields, and `index` on the pattern's groups.
 import type { DnsRecord } from '../../corefile/config.js';
-import { readRecords } from '../../corefile/zone-file.js';
+import { missingFieldOf } from '../../corefile/setup/pattern-values.js';
+import { readZoneFile } from '../../corefile/zone-file.js';
 import type { Question } from '../types.js';
+import type { PatternMatch } from '../walk.js';
 
-export interface TemplateData {
+export interface TemplateData extends PatternMatch {
   readonly question: Question;
   readonly zone: string;
   readonly type: string;
-  readonly groups: readonly (string | undefined)[];
-  readonly groupNames: ReadonlyMap<string, number>;
 }
 
 const ACTION = /\{\{([^{}]*)\}\}/g;
@@ -26,9 +26,10 @@ function valueOf(
 
 /** Undefined where the template does more than is modelled. */
 export function renderRecord(template: string, data: TemplateData): DnsRecord | 'invalid' | undefined {
+  if (missingFieldOf(template) !== undefined) return 'invalid';
   const text = template.replace(ACTION, (written, action: string) => valueOf(action.trim(), data) ?? written);
-  const records = text.includes('{{') ? undefined : readRecords(text, '.');
+  if (text.includes('{{')) return undefined;
   // CoreDNS reads only the first record, so a fault on a later line does no harm.
-  if (records === 'invalid') return text.includes('\n') ? undefined : records;
-  return records?.[0];
+  const { records, isUnderstood, fault } = readZoneFile(text, '.', true);
+  return isUnderstood ? (records[0] ?? (fault && 'invalid')) : undefined;
 }

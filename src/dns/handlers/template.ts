@@ -8,7 +8,8 @@ import {
   type Handler,
   note,
   type Outcomes,
-  patternFor,
+  NOT_RUN,
+  search,
   type Turn,
   undecided,
   zoneFor,
@@ -22,28 +23,24 @@ const UNMATCHED_RCODE = changing<string | undefined>(undefined, ['1.9.3', 'SERVF
 const fits = (wanted: string, asked: string): boolean =>
   wanted === asked || wanted === 'ANY' || asked === 'ANY';
 
-function match(
-  { patterns }: AnswerTemplate,
-  name: string,
-  turn: Turn,
-): Pick<TemplateData, 'groups' | 'groupNames'> | 'no' | 'unknown' {
+function match({ patterns }: AnswerTemplate, name: string, turn: Turn): ReturnType<typeof search> {
   if (patterns.length === 0) return { groups: [name], groupNames: new Map() };
   for (const text of patterns) {
-    const pattern = patternFor(text, name, turn);
-    if (pattern === undefined) return 'unknown';
-    const groups = pattern.find(name);
-    if (groups) return { groups, groupNames: pattern.groupNames };
+    const found = search(text, name, turn);
+    if (found !== undefined) return found;
   }
-  return 'no';
+  return undefined;
 }
 
 function reply(template: AnswerTemplate, data: TemplateData, turn: Turn): Outcomes {
   const { question } = data;
-  const { rcode, answers, at } = template;
+  const { rcode, answers, otherRecords, at } = template;
   const by = { plugin: 'template', at };
-  turn.budget.spend(answers.reduce((sum, text) => sum + text.length / 16, 0));
-  const rendered = rcode === 'SERVFAIL' ? [] : answers.map((text) => renderRecord(text, data));
-  if (rendered.includes('invalid')) {
+  const texts = rcode === 'SERVFAIL' ? [] : [...answers, ...otherRecords];
+  turn.budget.spend(texts.reduce((sum, text) => sum + text.length / 16, 0));
+  const all = texts.map((text) => renderRecord(text, data));
+  const rendered = all.slice(0, answers.length);
+  if (all.includes('invalid')) {
     note(turn, by, 'template matches, but makes a record that is not valid, so the reply is SERVFAIL.');
     return end(by, question, { outcome: 'rcode', rcode: 'SERVFAIL', cause: 'bad-record' });
   }
@@ -82,11 +79,11 @@ export const template: Handler<TemplateConfig> = (config, question, turn) => {
     const zone = zoneFor(each.zones, question.name, turn);
     if (zone === undefined || !fits(each.class, question.class) || !fits(each.type, question.type)) continue;
     const found = match(each, question.name, turn);
-    if (found === 'unknown')
+    if (found === NOT_RUN)
       return undecided(config, question, 'a pattern of template cannot be run', turn.next(question));
     const type = question.type === 'ANY' ? each.type : question.type;
     const outcomes =
-      found === 'no'
+      found === undefined
         ? unmatched(each, question, turn)
         : reply(each, { ...found, question, zone, type }, turn);
     if (outcomes) return outcomes;

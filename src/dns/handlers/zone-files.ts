@@ -5,7 +5,7 @@ import type { Question } from '../types.js';
 import { end, type Handler, isIn, note, type Outcomes, type Turn, undecided } from '../walk.js';
 import { followCname } from './cname.js';
 import { emptyReply, lookUpOrPassOn, miss } from './look-up.js';
-import { delegationOf, type LoadedZone, ofType, recordsAt } from './zone-search.js';
+import { delegationOf, hasDnameAbove, type LoadedZone, ofType, recordsAt } from './zone-search.js';
 
 // CoreDNS gives up a chain of CNAMEs soon after this many.
 const LONGEST_CHAIN = 8;
@@ -63,6 +63,8 @@ function serve(search: Search): Outcomes | undefined {
   const { name, type } = question;
   const own = apexRecords(search);
   if (own.length > 0) return answerWith(search, own);
+  if (hasDnameAbove(zone, name))
+    return end(config, question, { outcome: 'unknown', reason: 'a DNAME record is not followed' });
   const child = delegationOf(zone, question);
   if (child) return emptyReply(config, question, turn, `only names the servers of ${shown(child)}`);
   const found = recordsAt(zone, name, turn.config.release);

@@ -26,6 +26,11 @@ export function delegationOf(
     .findLast((each) => zone.records.get(each)?.some((record) => record.type === 'NS'));
 }
 
+export const hasDnameAbove = (zone: LoadedZone, name: string): boolean =>
+  pathOf(zone, name)
+    .slice(1)
+    .some((each) => zone.records.get(each)?.some(({ type }) => type === 'DNAME'));
+
 function wildcardFor(zone: LoadedZone, name: string, release: Release): readonly DnsRecord[] | undefined {
   const { records, parents } = zone;
   const path = pathOf(zone, name);

@@ -1,8 +1,8 @@
-// What it costs to go without something. What is not listed here is taken to lose meaning, so a new
+// What it costs to go without something. What is not known to be harmless is taken to lose meaning, so a new
 // plugin or option is safe before anyone has thought about it.
 import { PLUGINS } from '../../corefile/plugins/index.js';
 import type { Release } from '../../corefile/release.js';
-import { findOption } from '../../corefile/setup/options.js';
+import { effectOfOption, findOption } from '../../corefile/setup/options.js';
 import type { OptionSpec } from '../../corefile/setup/spec.js';
 
 export interface Consequence {
@@ -17,22 +17,6 @@ const TUNING = harmless('This is tuning: the same names resolve, for the same cl
 const OBSOLETE = harmless('CoreDNS no longer needs it.');
 const UNREAD = harmless('No release ever acted on it.');
 const UNKNOWN = loss('Answers, or who gets them, may change.');
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
-
-/** Plugins with all their options, or `plugin.option`. They decide speed, limits, logs and metrics. */
-const TUNES = new Set(
-  words(`
-    bufsize cache cancel debug dnstap errors grpc_server health https https3 loadbalance log loop minimal
-    multisocket pprof prometheus quic ready reload shed timeouts trace
-    auto.reload file.reload file.reload_by_mtime hosts.reload hosts.ttl route53.refresh
-    etcd.max-lease-ttl etcd.min-lease-ttl k8s_external.ttl template.ederror tls.keylog
-    forward.doh_method forward.expire forward.failfast_all_unhealthy_upstreams forward.health_check
-    forward.max_age forward.max_concurrent forward.max_connect_attempts forward.max_fails
-    forward.max_idle_conns forward.read_timeout
-    kubernetes.apiserver_burst kubernetes.apiserver_max_inflight kubernetes.apiserver_qps
-    kubernetes.startup_timeout kubernetes.ttl proxyproto.udp_session_tracking`),
-);
 
 const KNOWN = new Map<string, Consequence>([
   ['acl', loss('The clients that it turned away are answered.')],
@@ -57,10 +41,16 @@ export function optionSpec(plugin: string, option: string): OptionSpec | undefin
   return spec && findOption(spec, option)?.spec;
 }
 
+function onlyTunes(plugin: string, option: string | undefined, release: Release): boolean {
+  const spec = PLUGINS.get(plugin);
+  const effect = spec && option !== undefined ? effectOfOption(spec, option, release) : spec?.effect;
+  return effect === 'none' || effect === 'tuning';
+}
+
 export function consequenceOf(plugin: string, option: string | undefined, release: Release): Consequence {
   const name = option === undefined ? plugin : `${plugin}.${option}`;
   const spec = option === undefined ? undefined : optionSpec(plugin, option);
   if (spec?.obsoleteFrom !== undefined && release.atLeast(spec.obsoleteFrom)) return OBSOLETE;
   if (option !== undefined && spec === undefined && ONCE_LENIENT.includes(plugin)) return UNREAD;
-  return KNOWN.get(name) ?? (TUNES.has(name) || TUNES.has(plugin) ? TUNING : UNKNOWN);
+  return KNOWN.get(name) ?? (onlyTunes(plugin, option, release) ? TUNING : UNKNOWN);
 }

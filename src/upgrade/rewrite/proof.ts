@@ -2,7 +2,7 @@
 import type { CorefileAnalysis } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
 import { describeAnswer, describeClass, describeQuestion } from '../../dns/compare/wording.js';
-import { type ChangedClass, compare } from '../../dns/compare/compare.js';
+import { type ChangedClass, modelledDifferences } from '../../dns/compare/compare.js';
 import type { Answer } from '../../dns/types.js';
 import { onStartingRelease } from './starting-release.js';
 
@@ -51,11 +51,11 @@ export function discrepancies(
 ): Discrepancy[] {
   const original = onStartingRelease(given, analyseGiven);
   if (original === undefined) return [{ message: NOT_COMPARED, losesMeaning: false }];
-  const { changed, undecided, gaps } = compare({ config: original }, { config: result });
+  const { changed, undecided, gaps } = modelledDifferences({ config: original }, { config: result });
   // What goes away once both are answered by the target's rules is the release's doing, not the rewriting's.
   const lost =
     changed.length > 0
-      ? compare({ config: { ...original, release: result.release } }, { config: result }).changed
+      ? modelledDifferences({ config: { ...original, release: result.release } }, { config: result }).changed
       : [];
   const byRelease = lost.some(matters) ? [] : changed.filter((each) => each.isRare !== true && matters(each));
   return [
@@ -66,6 +66,6 @@ export function discrepancies(
       false,
     ),
     ...report(undecided, 'Answers may change', false),
-    ...gaps.map((message) => ({ message, losesMeaning: false })),
+    ...gaps.map(({ reason }) => ({ message: reason, losesMeaning: false })),
   ];
 }

@@ -1,28 +1,17 @@
 import { describe, expect, it } from 'vitest';
-import { COREDNS_RELEASES } from '../../../src/catalog/coredns-releases.js';
-import { PLUGIN_ORDERS } from '../../../src/catalog/plugin-order.js';
 import { configsOf } from '../../../src/corefile/config.js';
-import { PLUGINS } from '../../../src/corefile/plugins/index.js';
-import { Release } from '../../../src/corefile/release.js';
 import { analyse, inBlock, lines, STOCK, UNKNOWN_POD, verdict, type Setting } from './support.js';
 
 const chain = (text: string, setting: Setting = {}) => analyse(inBlock(text), setting).blocks[0]?.plugins;
 const names = (text: string, version: string) => chain(text, { version })?.map(({ plugin }) => plugin);
 
 describe('the order of plugins', () => {
-  it.each(COREDNS_RELEASES)('lists exactly the plugins of %s', (version) => {
-    const release = new Release(COREDNS_RELEASES.indexOf(version));
-    const order = PLUGIN_ORDERS.findLast(({ since }) => release.atLeast(since))?.plugins ?? [];
-    const stock = [...PLUGINS].filter(([, spec]) => release.has(spec)).map(([name]) => name);
-    // The generated zdirectives.go of 1.14.2 has a plugin that its plugin.cfg lacks, so a build may have it.
-    const unlisted = version === '1.14.2' ? ['proxyproto'] : [];
-    expect([...order, ...unlisted].sort()).toEqual(stock.sort());
-  });
-
   it('follows the release, and leaves out what changes no outcome', () => {
     const text = 'cache ; rewrite name a b ; acl ; log';
     expect(names(text, '1.14.1')).toEqual(['acl', 'rewrite']);
     expect(names(text, '1.14.2')).toEqual(['rewrite', 'acl']);
+    expect(names('acl ; autopath @kubernetes ; any', '1.14.6')).toEqual(['any', 'acl', 'autopath']);
+    expect(names('acl ; autopath @kubernetes ; any', '1.14.7')).toEqual(['any', 'autopath', 'acl']);
     expect(
       analyse(STOCK)
         .blocks[0]?.plugins.map(({ plugin }) => plugin)

@@ -72,7 +72,7 @@ describe('what changes', () => {
       'a pattern',
       main('rewrite name regex (.*)\\.(dev|qa)\\.test {1}.{2}.svc.cluster.local'),
       [
-        'names that match "(.*)\\.(dev|qa)\\.test", all types: forwarded to 192.0.2.1:53 > answered by kubernetes as a.dev.svc.cluster.local A',
+        'names that match "(.*)\\.(dev|qa)\\.test", all types: forwarded to 192.0.2.1:53 > answered by kubernetes as a.dev.svc.cluster.local A (the reply keeps that name)',
       ],
     ],
     [
@@ -103,7 +103,10 @@ describe('what changes', () => {
   it('includes the names that are rewritten to a changed one', () => {
     const withHost = (ip) =>
       server(
-        main('rewrite name suffix .old.test. .new.test.', `hosts { ; ${ip} db.new.test ; fallthrough ; }`),
+        main(
+          'rewrite name suffix .old.test. .new.test. answer auto',
+          `hosts { ; ${ip} db.new.test ; fallthrough ; }`,
+        ),
       );
     const [first] = compare(withHost('192.0.2.7'), withHost('192.0.2.8')).changed;
     expect(first.names).toEqual(['db.new.test', 'db.old.test']);
@@ -132,16 +135,19 @@ describe('what is not decided', () => {
 
   it('a pattern whose edit no example shows', () => {
     const matching = (set) => server(main(`rewrite name regex ^[${set}]+\\.test\\.$ a.example.`));
-    expect(compare(matching('a-y'), matching('a-z')).gaps[0]).toContain(
-      'no name was found that shows a difference',
-    );
+    expect(compare(matching('a-y'), matching('a-z')).gaps).toMatchObject([
+      {
+        reason: '"rewrite" changed, and no name was found that shows what that does.',
+        at: [{ line: 2 }, { line: 2 }],
+      },
+    ]);
   });
 
   it('says when it stops at its limit, and needs ten times the steps for ten times the blocks', () => {
     const blocks = (count) =>
       server(Array.from({ length: count }, (_, at) => `z${at}.test { ; forward . 192.0.2.1 ; }`).join(' ; '));
-    const gaps = (count, steps) => compare(blocks(count), blocks(count), steps).gaps;
-    expect(gaps(20, 10_000)).toEqual([expect.stringContaining('limit of 10,000 steps')]);
+    const gaps = (count, steps) => compare(blocks(count - 1), blocks(count), steps).gaps;
+    expect(gaps(20, 10_000)[0].reason).toContain('limit of 10,000 steps');
     expect(gaps(20, 20_000)).toEqual([]);
     expect(gaps(200, 200_000)).toEqual([]);
   });

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { readRecords } from '../../../src/corefile/zone-file.js';
 import { inBlock, UNKNOWN_POD, verdict } from '../corefile/support.js';
 import { ask, fate, networks, summary } from './support.js';
 
@@ -104,22 +103,6 @@ describe('auto', () => {
     const corefile = block('auto { ; directory /absent ; }', OUT);
     expect(fate(corefile, 'a.test', { ...zoned, version })).toBe(expected);
   });
-});
-
-describe('records', () => {
-  it.each(['a A 192.0.2', 'a 60 IN 192.0.2.1', 'a A 192.0.2.1 192.0.2.2', 'a MX mail.test.'])(
-    'refuses %s',
-    (text) => {
-      expect(readRecords(text, '.')).toBe('invalid');
-    },
-  );
-
-  it.each(['$GENERATE 1-2 a$ A 192.0.2.$', 'a DNAME b', 'a A ( 192.0.2.1', 'a CH TXT b', ' A 192.0.2.1'])(
-    'does not judge %s',
-    (text) => {
-      expect(readRecords(text, '.')).toBeUndefined();
-    },
-  );
 });
 
 describe('template', () => {
