@@ -26,7 +26,7 @@ export const movesImage = ({ object, old }: Write): boolean =>
 
 export function readFor(write: Write, deadlineMs: number): FreshRead {
   const { object, old } = write;
-  if (!isWorkload(object)) return { deadlineMs };
+  if (!isWorkload(object)) return { deadlineMs, accessOf: object.kind === 'ConfigMap' ? [object] : [] };
   if (!isWorkload(old)) return { deadlineMs, workloads: [object], accessOf: [object] };
   const mayRollBack =
     movesImage(write) && old.kind === 'Deployment' && (!old.rolloutComplete || isUndo(object, old));

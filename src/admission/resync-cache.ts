@@ -35,10 +35,11 @@ function isSameJson(a: unknown, b: unknown, depth = 0): boolean {
 export function unchangedParts({ id, object, oldObject }: Review): unknown[] | undefined {
   const paths = isKindName(id.kind) ? KINDS[id.kind].judgedParts : undefined;
   if (paths === undefined || oldObject === undefined) return undefined;
-  // Of a workload's replicas, rules read only whether there are any.
+  // Rules read these too. They are no judged parts, since scaling must work while the guard is down.
   const partsOf = (raw: unknown) => [
     ...paths.map((path) => valueAt(raw, path)),
-    valueAt(raw, ['spec', 'replicas']) === 0,
+    valueAt(raw, ['spec', 'replicas']),
+    valueAt(raw, ['spec', 'strategy']),
   ];
   const parts = partsOf(object);
   return isSameJson(parts, partsOf(oldObject)) ? parts : undefined;

@@ -20,7 +20,8 @@ export async function readForAudit(
   deadlineMs: number,
 ): Promise<Survey> {
   const accessOf = runningCoredns(worldOf(settings, known)).map(({ workload }) => workload);
-  const { view = known, failure, unanswered } = await cluster.readFresh({ deadlineMs, accessOf });
+  const wanted = { deadlineMs, accessOf, rechecksGrants: true };
+  const { view = known, failure, unanswered } = await cluster.readFresh(wanted);
   const unchecked = [
     ...(failure === undefined ? [] : [`Changes since the last complete read: ${failure}`]),
     ...[...(view.unread ?? [])].map(([key, reason]) => `${key}: ${reason}`),

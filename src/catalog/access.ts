@@ -12,9 +12,14 @@ const watching = (group: string, resource: string): Access[] =>
 export const BASE_ACCESS = [...watching('', 'services'), ...watching('', 'namespaces')];
 export const ENDPOINTS_ACCESS = watching('', 'endpoints');
 export const SLICES_ACCESS = watching('discovery.k8s.io', 'endpointslices');
+/** For `pods verified`. */
+export const PODS_ACCESS = watching('', 'pods');
+/** For `multicluster`. */
+export const IMPORTS_ACCESS = watching('multicluster.x-k8s.io', 'serviceimports');
 
-/** All that some CoreDNS needs, and so all that the cluster is asked about. */
-export const COREDNS_ACCESS: readonly Access[] = [...BASE_ACCESS, ...ENDPOINTS_ACCESS, ...SLICES_ACCESS];
+/** All that some CoreDNS needs. It reads all namespaces at once, so only a ClusterRoleBinding can grant it. */
+export const COREDNS_ACCESS: readonly Access[] = [...BASE_ACCESS, ...ENDPOINTS_ACCESS, ...SLICES_ACCESS, ...PODS_ACCESS, ...IMPORTS_ACCESS];
 
-export const accessKey = ({ verb, group, resource }: Access): string =>
-  `${verb} ${resource}${group && `.${group}`}`;
+export const resourceName = ({ group, resource }: Access): string => `${resource}${group && `.${group}`}`;
+
+export const accessKey = (access: Access): string => `${access.verb} ${resourceName(access)}`;

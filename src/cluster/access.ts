@@ -1,7 +1,13 @@
-import { type Access, accessKey, COREDNS_ACCESS } from '../catalog/access.js';
+import { type Access, accessKey, COREDNS_ACCESS, IMPORTS_ACCESS, PODS_ACCESS } from '../catalog/access.js';
 import { isRecord, valueAt } from '../kube/fields.js';
-import { serviceAccountKey, type Workload } from '../kube/kinds/index.js';
+import { accountUser } from '../kube/kinds/cluster-role-binding.js';
+import { type KubeObject, serviceAccountKey, type Workload } from '../kube/kinds/index.js';
+import { mountedConfigMaps } from '../kube/pod-template.js';
+import type { ObjectStore } from '../kube/store.js';
 import type { User } from '../kube/user.js';
+import type { ReadObjects } from '../kube/was-read.js';
+import { grantsTo } from '../model/permissions.js';
+import { entryOf } from '../text/maps.js';
 import type { KubeApi } from './api.js';
 import type { Read } from './reads.js';
 
@@ -35,29 +41,41 @@ export async function reviewAccess(
   return result.ok ? { ok: true, value: valueAt(result.body, ['status', 'allowed']) === true } : result;
 }
 
-/** What CoreDNS may need and the workload's ServiceAccount is refused. */
-async function readRefusedAccess(
-  api: KubeApi,
-  { namespace, pod }: Workload,
-  deadlineMs: number,
-): Promise<Read<Set<string>>> {
-  const account: User = {
-    name: `system:serviceaccount:${namespace}:${pod.serviceAccount}`,
-    groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
-    uid: undefined,
-    extra: undefined,
-  };
-  const answers = await Promise.all(
-    COREDNS_ACCESS.map((access) => reviewAccess(api, account, access, deadlineMs)),
-  );
-  const refused = COREDNS_ACCESS.filter((_, index) => answers[index]?.ok && !answers[index].value);
-  return answers.find((answer) => !answer.ok) ?? { ok: true, value: new Set(refused.map(accessKey)) };
+/** Few accounts hold the rarer permissions, so those are asked about only where a file has the word for them. */
+function mayBeNeeded({ namespace, pod }: Workload, objects: ObjectStore): Access[] {
+  const texts = mountedConfigMaps(pod).flatMap((name) => [
+    ...(objects.get('ConfigMap', namespace, name)?.files.values() ?? []),
+  ]);
+  const unless = (word: string, access: readonly Access[]) => (texts.some((text) => text.includes(word)) ? [] : access);
+  const unneeded = [...unless('verified', PODS_ACCESS), ...unless('multicluster', IMPORTS_ACCESS)];
+  return COREDNS_ACCESS.filter((access) => !unneeded.includes(access));
 }
 
-/** Remembers which ServiceAccounts were refused nothing. A refusal is never kept: it may just have been repaired. */
+/** The workloads among these objects, and those in the store that mount one of them. */
+function workloadsOf(subjects: readonly KubeObject[], objects: ObjectStore): Workload[] {
+  return objects.workloads().filter((workload) =>
+    subjects.some(
+      (each) =>
+        each === workload ||
+        (each.kind === 'ConfigMap' && each.namespace === workload.namespace && mountedConfigMaps(workload.pod).includes(each.name)),
+    ),
+  );
+}
+
+export interface AccessRead {
+  /** Workloads, and ConfigMaps that some mount, as they are or as they are about to be written. */
+  readonly subjects: readonly KubeObject[];
+  readonly cluster: ReadObjects;
+  readonly deadlineMs: number;
+  /** What the cached roles grant is not asked about. Without roles, neither is what was granted lately. */
+  readonly reusesGrants: boolean;
+}
+
+/** Asks what CoreDNS's ServiceAccounts are refused. A refusal is never kept: it may just have been repaired. */
 export class AccountAccess {
   readonly #api: KubeApi;
   readonly #now: () => number;
+  /** By account and access. */
   readonly #grantedAt = new Map<string, number>();
 
   constructor(api: KubeApi, now: () => number) {
@@ -65,19 +83,30 @@ export class AccountAccess {
     this.#now = now;
   }
 
-  async read(workload: Workload, deadlineMs: number): Promise<Read<ReadonlySet<string>>> {
-    const read = await readRefusedAccess(this.#api, workload, deadlineMs);
-    const account = serviceAccountKey(workload);
-    if (read.ok && read.value.size === 0) this.#grantedAt.set(account, this.#now());
-    else if (read.ok) this.#grantedAt.delete(account);
-    return read;
-  }
-
-  async reuseOrRead(workload: Workload, deadlineMs: number): Promise<Read<ReadonlySet<string>>> {
-    for (const [account, at] of this.#grantedAt)
-      if (this.#now() - at > REUSE_MS) this.#grantedAt.delete(account);
-    return this.#grantedAt.has(serviceAccountKey(workload))
-      ? { ok: true, value: new Set() }
-      : this.read(workload, deadlineMs);
+  /** By account, the `accessKey` of each refusal. */
+  async read(request: AccessRead): Promise<Read<ReadonlyMap<string, ReadonlySet<string>>>> {
+    for (const [key, at] of this.#grantedAt) if (this.#now() - at > REUSE_MS) this.#grantedAt.delete(key);
+    const objects = request.cluster.objects.with(request.subjects);
+    const refused = new Map<string, Set<string>>();
+    const asked = workloadsOf(request.subjects, objects).flatMap((workload) => {
+      const account = serviceAccountKey(workload);
+      const refusals = entryOf(refused, account, () => new Set());
+      const grants = grantsTo(workload, request.cluster)?.sources;
+      const isGranted = (key: string) => grants?.has(key) ?? this.#grantedAt.has(`${account} ${key}`);
+      const user = { ...accountUser(workload.namespace, workload.pod.serviceAccount), uid: undefined, extra: undefined };
+      return mayBeNeeded(workload, objects)
+        .filter((access) => !request.reusesGrants || !isGranted(accessKey(access)))
+        .map(async (access) => {
+          const answer = await reviewAccess(this.#api, user, access, request.deadlineMs);
+          const key = accessKey(access);
+          if (answer.ok && answer.value) this.#grantedAt.set(`${account} ${key}`, this.#now());
+          else if (answer.ok) {
+            this.#grantedAt.delete(`${account} ${key}`);
+            refusals.add(key);
+          }
+          return answer;
+        });
+    });
+    return (await Promise.all(asked)).find((answer) => !answer.ok) ?? { ok: true, value: refused };
   }
 }

@@ -32,6 +32,8 @@ export type ApiResult =
       readonly status: number | undefined;
       /** One line that names the cause. For a 403 it names the missing permission. */
       readonly reason: string;
+      /** The server's own words, without the request. */
+      readonly message?: string;
       /** How long the server asked to be left alone. */
       readonly retryAfterMs?: number;
     };

@@ -1,7 +1,7 @@
 // Reads a cluster: by watches for the running guard, and once for a command.
 import { BREAK_GLASS_ACCESS } from '../kube/break-glass.js';
 import type { ClusterView } from '../kube/change.js';
-import { isWorkload, type KubeObject, serviceAccountKey, type Workload } from '../kube/kinds/index.js';
+import { isWorkload, type KubeObject, type Workload } from '../kube/kinds/index.js';
 import { SURROUNDINGS_GROUPS, type SurroundingsGroup } from '../kube/kinds/kind.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import type { User } from '../kube/user.js';
@@ -113,6 +113,7 @@ export class LiveCluster implements ClusterReader {
     deadlineMs,
     workloads = [],
     accessOf = [],
+    rechecksGrants = false,
     replicaSetsIn = [],
     trustsVersion = false,
     around,
@@ -128,7 +129,7 @@ export class LiveCluster implements ClusterReader {
       if (failure !== undefined) round.failures.push(failure);
     }
     const [refusedAccess, replicaSets, withPolicies] = await Promise.all([
-      this.#readAccess(extras, accessOf, workloads),
+      this.#readAccess(extras, accessOf, !rechecksGrants),
       this.#readReplicaSets(extras, replicaSetsIn, workloads),
       this.#cache.surroundings.readFresh(around, policiesIn, round.remainingMs),
       isWatched && !around
@@ -178,16 +179,11 @@ export class LiveCluster implements ClusterReader {
     else await informer.get(name, remainingMs());
   }
 
-  /** An audit always asks. A write reuses its answer. */
-  async #readAccess(round: Round, workloads: readonly Workload[], written: readonly Workload[]) {
-    const entries = await Promise.all(
-      workloads.map(async (workload) => {
-        const how = written.includes(workload) ? 'reuseOrRead' : 'read';
-        const refused = valueOf(round, await this.#access[how](workload, round.remainingMs()));
-        return refused ? [[serviceAccountKey(workload), refused] as const] : [];
-      }),
-    );
-    return new Map(entries.flat());
+  async #readAccess(round: Round, subjects: readonly KubeObject[], reusesGrants: boolean) {
+    const cluster = this.snapshot();
+    if (cluster === undefined || subjects.length === 0) return undefined;
+    const deadlineMs = round.remainingMs();
+    return valueOf(round, await this.#access.read({ subjects, cluster, deadlineMs, reusesGrants }));
   }
 
   /** Those of the written Deployments, or with none written, of all that are held. */

@@ -1,5 +1,5 @@
 import type { ClusterView } from '../kube/change.js';
-import type { Workload } from '../kube/kinds/index.js';
+import type { KubeObject, Workload } from '../kube/kinds/index.js';
 import type { ObjectId } from '../kube/types.js';
 import type { User } from '../kube/user.js';
 
@@ -7,8 +7,10 @@ export interface FreshRead {
   readonly deadlineMs: number;
   /** Workloads about to be written: what they mount is read too. */
   readonly workloads?: readonly Workload[];
-  /** Whose ServiceAccounts to ask about. */
-  readonly accessOf?: readonly Workload[];
+  /** Whose ServiceAccounts to ask about: workloads, and those that mount these ConfigMaps. */
+  readonly accessOf?: readonly KubeObject[];
+  /** Also asks about what the cached roles grant. */
+  readonly rechecksGrants?: boolean;
   /** Namespaces whose ReplicaSets to read, to recognise a rollback. */
   readonly replicaSetsIn?: readonly string[];
   /** The version as it was last polled will do, and so will kubeadm's settings as they are watched. */

@@ -33,8 +33,8 @@ function permissionFor({ method, path }: ApiRequest): string {
   return `${verb} ${resource}${group ? `.${group}` : ''}${namespace ? ` in ${namespace}` : ''}`;
 }
 
-export const failure = (status: number | undefined, reason: string, retryAfterMs?: number): ApiResult => ({
-  ok: false,
+export const failure = (status: number | undefined, reason: string, retryAfterMs?: number) => ({
+  ok: false as const,
   status,
   reason: printable(reason, MAX_REASON_LENGTH),
   ...(retryAfterMs === undefined ? {} : { retryAfterMs }),
@@ -55,5 +55,6 @@ export function resultOf(
   const cause = typeof message === 'string' ? message : (STATUS_CODES[status] ?? '');
   // A proxy in front of the API server may refuse without saying what is missing.
   const permission = status === 403 ? ` (it needs permission to ${permissionFor(request)})` : '';
-  return failure(status, `${answered}${permission}: ${cause}`, retryAfterMs);
+  const result = failure(status, `${answered}${permission}: ${cause}`, retryAfterMs);
+  return { ...result, message: printable(cause, MAX_REASON_LENGTH) };
 }

@@ -2,9 +2,11 @@
 import * as z from 'zod/mini';
 import { listOfItems, textMap } from './fields.js';
 
+export const LABEL_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
+
 const requirement = z.object({
   key: z.string(),
-  operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+  operator: z.enum(LABEL_OPERATORS),
   values: listOfItems(z.string()),
 });
 

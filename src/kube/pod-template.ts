@@ -1,6 +1,8 @@
 // The parts of a pod template that decide whether CoreDNS starts. A change to nothing else is a restart.
 import * as z from 'zod/mini';
 import { listOfItems, maybe, optionalNumber, optionalText, textMap } from './fields.js';
+import { schedulingFields, schedulingOf } from './pod-scheduling.js';
+import { resourceListSchema } from './quantity.js';
 
 export const portSchema = z.union([z.number(), z.string()]);
 
@@ -34,15 +36,17 @@ const podSecurity = z.object({
   sysctls: listOfItems(z.object({ name: z.string(), value: optionalText })),
 });
 
-const quantity = z.union([z.number(), z.string()]);
-
-const resources = maybe(z.object({ limits: maybe(z.object({ memory: maybe(quantity) })) }));
+const resources = maybe(z.object({ limits: resourceListSchema, requests: resourceListSchema }));
 
 const valueFrom = maybe(
   z.object({
     configMapKeyRef: maybe(z.object({ name: optionalText, key: optionalText, optional: maybe(z.boolean()) })),
+    secretKeyRef: maybe(z.object({ name: optionalText, key: optionalText })),
+    fieldRef: maybe(z.object({ fieldPath: optionalText })),
   }),
 );
+
+const reference = maybe(z.object({ name: optionalText }));
 
 const container = z.object({
   name: optionalText,
@@ -53,9 +57,9 @@ const container = z.object({
   args: listOfItems(z.string()),
   workingDir: optionalText,
   env: listOfItems(z.object({ name: z.string(), value: optionalText, valueFrom })),
-  envFrom: listOfItems(z.object({})),
+  envFrom: listOfItems(z.object({ prefix: optionalText, configMapRef: reference, secretRef: reference })),
   ports: listOfItems(
-    z.object({ name: optionalText, protocol: optionalText, containerPort: maybe(z.number()) }),
+    z.object({ name: optionalText, protocol: optionalText, containerPort: optionalNumber, hostPort: optionalNumber }),
   ),
   volumeMounts: listOfItems(
     z.object({ name: z.string(), mountPath: z.string(), subPath: optionalText, subPathExpr: optionalText }),
@@ -87,9 +91,12 @@ const volume = z.object({
     z.object({ defaultMode, sources: listOfItems(z.object({ configMap: maybe(configMapSource) })) }),
   ),
   image: maybe(z.object({ reference: optionalText })),
+  secret: maybe(z.object({ secretName: optionalText })),
+  hostPath: maybe(z.object({ path: optionalText })),
 });
 
 const podSpec = z.object({
+  ...schedulingFields,
   containers: listOfItems(container),
   initContainers: listOfItems(container),
   volumes: listOfItems(volume),
@@ -100,6 +107,7 @@ const podSpec = z.object({
   securityContext: maybe(podSecurity),
   resources,
   hostNetwork: maybe(z.boolean()),
+  hostAliases: listOfItems(z.object({ ip: optionalText, hostnames: listOfItems(z.string()) })),
   dnsPolicy: optionalText,
   dnsConfig: maybe(z.object({ nameservers: listOfItems(z.string()) })),
 });
@@ -114,11 +122,15 @@ export const podTemplateSchema = z.pipe(
     serviceAccount: spec.serviceAccountName ?? spec.serviceAccount ?? 'default',
     refusesToken: spec.automountServiceAccountToken === false,
     refusesServiceLinks: spec.enableServiceLinks === false,
+    /** It gets a token even if its ServiceAccount gives none by default. */
+    asksForToken: spec.automountServiceAccountToken === true,
     securityContext: spec.securityContext,
     resources: spec.resources,
     hostNetwork: spec.hostNetwork ?? false,
+    hostAliases: spec.hostAliases,
     dnsPolicy: spec.dnsPolicy ?? 'ClusterFirst',
     nameservers: spec.dnsConfig?.nameservers ?? [],
+    scheduling: schedulingOf(spec),
   })),
 );
 

@@ -40,7 +40,7 @@ export const daemonSetKind = defineKind({
   judgedParts: WORKLOAD_PARTS,
   decode(raw): WorkloadFields {
     const fields = readFields(schema, raw);
-    const { metadata, spec } = fields;
-    return { metadata, pod: spec.template, replicas: undefined, rolloutComplete: isRolledOut(fields) };
+    const { metadata, spec, status } = fields;
+    return { metadata, pod: spec.template, replicas: undefined, podCount: status?.desiredNumberScheduled, hasAvailablePods: (status?.numberAvailable ?? 0) > 0, rolloutComplete: isRolledOut(fields) };
   },
 });

@@ -5,9 +5,16 @@ import { readFields } from '../read-fields.js';
 import { defineKind } from './kind.js';
 import { WORKLOAD_PARTS, type WorkloadFields } from './workload.js';
 
+const countOrPercent = maybe(z.union([z.number(), z.string()]));
+
+const strategy = z.object({
+  type: optionalText,
+  rollingUpdate: maybe(z.object({ maxSurge: countOrPercent, maxUnavailable: countOrPercent })),
+});
+
 const schema = z.object({
   metadata: objectMetadata,
-  spec: z.object({ replicas: optionalNumber, template: podTemplateSchema }),
+  spec: z.object({ replicas: optionalNumber, strategy: maybe(strategy), template: podTemplateSchema }),
   status: maybe(
     z.object({
       observedGeneration: optionalNumber,
@@ -38,6 +45,14 @@ function isRollingOut({ status }: z.output<typeof schema>): boolean {
   );
 }
 
+/** maxUnavailable rounds down, and is 1 if maxSurge is 0 too (ResolveFenceposts in controller/deployment/util). */
+function mustSurge({ replicas = 1, strategy }: z.output<typeof schema>['spec']): boolean {
+  const { maxSurge = '25%', maxUnavailable = '25%' } = strategy?.rollingUpdate ?? {};
+  const pods = (value: number | string) =>
+    typeof value === 'number' ? value : (Number.parseInt(value, 10) * replicas) / 100;
+  return strategy?.type !== 'Recreate' && pods(maxUnavailable) < 1 && pods(maxSurge) > 0;
+}
+
 export const deploymentKind = defineKind({
   group: 'apps',
   formerGroups: ['extensions'],
@@ -46,11 +61,15 @@ export const deploymentKind = defineKind({
   judgedParts: WORKLOAD_PARTS,
   decode(raw): WorkloadFields {
     const fields = readFields(schema, raw);
-    const { metadata, spec } = fields;
+    const { metadata, spec, status } = fields;
     return {
       metadata,
       pod: spec.template,
       replicas: spec.replicas ?? 1,
+      omitsReplicas: spec.replicas === undefined,
+      mustSurge: mustSurge(spec),
+      podCount: status?.replicas,
+      hasAvailablePods: (status?.availableReplicas ?? 0) > 0,
       rolloutComplete: isRolledOut(fields),
       isRollingOut: isRollingOut(fields),
     };

@@ -1,13 +1,19 @@
 // The table of kinds, and the types that follow from it.
 import { CONTROL_PLANE_FIELDS, type ControlPlaneKind, isControlPlaneKind } from '../control-plane-fields.js';
 import type { ObjectId } from '../types.js';
+import { clusterRoleBindingKind } from './cluster-role-binding.js';
+import { clusterRoleKind } from './cluster-role.js';
 import { configMapKind } from './config-map.js';
 import { controlPlaneKind } from './control-plane.js';
 import { daemonSetKind } from './daemon-set.js';
 import { deploymentKind } from './deployment.js';
+import { limitRangeKind } from './limit-range.js';
 import { networkPolicyKind } from './network-policy.js';
 import { nodeKind } from './node.js';
+import { priorityClassKind } from './priority-class.js';
 import { replicaSetKind } from './replica-set.js';
+import { resourceQuotaKind } from './resource-quota.js';
+import { serviceAccountKind } from './service-account.js';
 import { serviceKind } from './service.js';
 import { WORKLOAD_PARTS, type WorkloadFields } from './workload.js';
 
@@ -22,6 +28,12 @@ export const KINDS = {
   Service: serviceKind,
   NetworkPolicy: networkPolicyKind,
   Node: nodeKind,
+  PriorityClass: priorityClassKind,
+  LimitRange: limitRangeKind,
+  ResourceQuota: resourceQuotaKind,
+  ServiceAccount: serviceAccountKind,
+  ClusterRole: clusterRoleKind,
+  ClusterRoleBinding: clusterRoleBindingKind,
   TenantControlPlane: controlPlaneKind(TenantControlPlane, 'v1alpha1', 'tenantcontrolplanes'),
   KamajiControlPlane: controlPlaneKind(KamajiControlPlane, 'v1alpha1', 'kamajicontrolplanes'),
   KubeadmControlPlane: controlPlaneKind(KubeadmControlPlane, 'v1beta1', 'kubeadmcontrolplanes'),

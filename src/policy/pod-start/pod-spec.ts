@@ -32,10 +32,17 @@ const POD_RESOURCES_MINOR = 34;
 // The controller manager publishes it in every namespace (pkg/controller/certificates/rootcacertpublisher).
 const ROOT_CA = 'kube-root-ca.crt';
 
-function tokenFaults({ workload, corefile, files, flavour }: DnsPod): Fault[] {
-  if (!workload.pod.refusesToken || corefile === undefined || flavour !== 'coredns') return [];
-  const user = configsOf(corefile.blocks, 'kubernetes').find(({ isInCluster }) => isInCluster);
-  if (user === undefined || TOKEN_PATHS.some((path) => files.mountAt(path))) return [];
+/** The plugin that needs the token which Kubernetes mounts, unless the pod mounts one of its own. */
+export function tokenUser({ corefile, files, flavour }: DnsPod) {
+  if (corefile === undefined || flavour !== 'coredns') return undefined;
+  if (TOKEN_PATHS.some((path) => files.mountAt(path))) return undefined;
+  return configsOf(corefile.blocks, 'kubernetes').find(({ isInCluster }) => isInCluster);
+}
+
+function tokenFaults(pod: DnsPod): Fault[] {
+  const { workload, corefile } = pod;
+  const user = workload.pod.refusesToken ? tokenUser(pod) : undefined;
+  if (user === undefined || corefile === undefined) return [];
   return [
     {
       identity: 'token',

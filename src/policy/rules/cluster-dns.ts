@@ -21,6 +21,7 @@ import {
   type ServiceName,
   serviceName,
 } from '../answers/service-names.js';
+import { refusedReloadFaults } from '../permissions/reload.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
 import { corefileFault } from './corefile-fault.js';
 
@@ -145,6 +146,8 @@ export const clusterDns = defineRule({
   severity: 'deny',
   on: {
     server: (server, ...rest) =>
-      (server.flavour === 'node-local' ? checkCache : checkCoredns)(server, ...rest),
+      server.flavour === 'node-local'
+        ? checkCache(server, ...rest)
+        : [...checkCoredns(server, ...rest), ...refusedReloadFaults(server, ...rest)],
   },
 });

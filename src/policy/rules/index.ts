@@ -13,8 +13,10 @@ import { imageAllowlist } from './image-allowlist.js';
 import { imagePullPolicy } from './image-pull-policy.js';
 import { imageReference } from './image-reference.js';
 import { kubernetesApi } from './kubernetes-api.js';
+import { lostSettings } from './lost-settings.js';
 import { networkPolicy } from './network-policy.js';
 import { outsideDns } from './outside-dns.js';
+import { podPlacement } from './pod-placement.js';
 import { podStart } from './pod-start.js';
 import { probeTarget } from './probe-target.js';
 import { serviceAccountRbac } from './service-account-rbac.js';
@@ -41,6 +43,8 @@ export const RULES = [
   dnsService,
   dnsRemoval,
   podStart,
+  podPlacement,
+  lostSettings,
   networkPolicy,
   dnsOutage,
 ] as const;

@@ -12,6 +12,7 @@ import { printable, quoted } from '../../text/printable.js';
 import { whyKubeadmStops } from '../../versions/kubeadm-upgrade.js';
 import { hasPlugin } from '../has-plugin.js';
 import { TRANSFER_PLUGIN_WORKS } from '../rewrite/transfer.js';
+import { installerResets } from './resets.js';
 import { isManagedByKubeadm, kubeadmImage, type TargetImage } from './target-image.js';
 import type { Instruction } from './types.js';
 
@@ -87,6 +88,7 @@ export function upgradeWarnings(world: World, moves: readonly Move[]): string[] 
   return [
     ...new Set([
       ...ofKubeadm,
+      ...installerResets(world),
       ...moves.flatMap((move) => [
         ...movesBack(world, move),
         ...readyIsDue(world, move),

@@ -1,7 +1,7 @@
 // On EKS, CoreDNS is an add-on, and EKS puts back an image that was set with kubectl.
 import { referenceOf } from '../../image/reference.js';
 import type { World } from '../../model/world.js';
-import { shellWord } from './kubectl.js';
+import { shellWord } from '../../text/shell.js';
 import type { TargetImage } from './target-image.js';
 
 const ADD_ON_REPOSITORY = /\.amazonaws\.com(?:\.cn)?\/eks\/coredns$/;

@@ -1,13 +1,5 @@
 import type { ObjectId } from '../../kube/types.js';
-import { printable } from '../../text/printable.js';
-
-const LONGEST_WORD = 2000;
-
-/** Names come from the objects, and the command may be pasted into a shell. */
-export function shellWord(word: string): string {
-  const shown = printable(word, LONGEST_WORD);
-  return /^[\w@%+=:,./-]+$/.test(shown) ? shown : `'${shown.replaceAll("'", `'\\''`)}'`;
-}
+import { shellWord } from '../../text/shell.js';
 
 export function kubectl(namespace: string, ...words: readonly string[]): string {
   return ['kubectl', '-n', namespace, ...words].map(shellWord).join(' ');

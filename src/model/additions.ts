@@ -1,0 +1,83 @@
+// What users have added to CoreDNS, as against what installers ship.
+import { STOCK_PLUGINS } from '../catalog/installer-resets.js';
+import { configsOf } from '../corefile/config.js';
+import { usesOf } from '../corefile/syntax/directive.js';
+import type { Directive, ServerBlock } from '../corefile/types.js';
+import type { Word } from '../corefile/words.js';
+import { shown } from '../dns/names.js';
+import { parseIP } from '../go/net.js';
+import type { Container } from '../kube/pod-template.js';
+import { parseQuantity } from '../kube/quantity.js';
+import { entryOf } from '../text/maps.js';
+import { quotedWord } from '../text/printable.js';
+import { listOf } from '../text/sentences.js';
+import type { LoadedCorefile } from './corefile.js';
+
+const MAX_LISTED = 5;
+
+// The node's resolvers, in a file or as MicroK8s's default. A loopback address is a loop, and no setting to keep.
+const STOCK_UPSTREAM = /resolv\.conf$|^8\.8\.(8\.8|4\.4)$|^127\./;
+
+/** An addition, as a noun phrase, and the word that stands for it in its file. */
+type Addition = readonly [at: Word, text: string];
+
+export const zoneText = (zone: string): string => `the zone ${quotedWord(shown(zone))}`;
+
+/** The zones that have a block or a forwarder of their own, but for the cluster's. */
+function stubZonesIn(block: ServerBlock): { zone: string; at: Word }[] {
+  const keys = usesOf(block, 'kubernetes').length > 0 ? [] : block.keys;
+  return [
+    ...keys.map(({ zone, word }) => ({ zone, at: word })),
+    ...configsOf([block], 'forward').map(({ zone, at }) => ({ zone, at: { ...at, text: zone } })),
+  ].filter(({ zone }) => zone !== '.');
+}
+
+export const stubZonesOf = ({ blocks }: LoadedCorefile): Set<string> =>
+  new Set(blocks.flatMap(stubZonesIn).map(({ zone }) => zone));
+
+function additionsIn({ name, args, options }: Directive): Addition[] {
+  const plugin = name.text;
+  const stock = STOCK_PLUGINS.get(plugin);
+  // It is switched on to look at something, and off again.
+  if (plugin === 'debug') return [];
+  if (stock === undefined) return [[name, quotedWord(plugin)]];
+  const [first, ...rest] = args;
+  const upstreams = (plugin === 'forward' || plugin === 'proxy') && first?.text === '.' ? rest : [];
+  const isOwnFile = plugin === 'hosts' && first !== undefined && !first.text.endsWith('/NodeHosts');
+  return [
+    ...upstreams
+      .filter(({ text }) => !STOCK_UPSTREAM.test(text))
+      .map((word): Addition => [word, `the upstream ${quotedWord(word.text)}`]),
+    ...(isOwnFile ? [[name, 'the host entries'] as const] : []),
+    ...options
+      .filter((option) => !stock.includes(option.name.text))
+      .map(({ name: word }): Addition => {
+        const isEntry = plugin === 'hosts' && parseIP(word.text) !== undefined;
+        return [word, isEntry ? 'the host entries' : `${quotedWord(word.text)} in ${plugin}`];
+      }),
+  ];
+}
+
+const kept = new WeakMap<readonly ServerBlock[], ReadonlyMap<string, ReadonlySet<string>>>();
+
+/** By the path of the file that holds them. A stock file has no entry. Other numbers, such as a TTL, are none. */
+export const additionsOf = ({ blocks }: LoadedCorefile): ReadonlyMap<string, ReadonlySet<string>> =>
+  entryOf(kept, blocks, () => {
+    const byFile = new Map<string, Set<string>>();
+    for (const block of blocks) {
+      const isMain = usesOf(block, 'kubernetes').length > 0 || block.keys.some(({ zone }) => zone === '.');
+      const zones = stubZonesIn(block).map(({ zone, at }): Addition => [at, zoneText(zone)]);
+      for (const [{ file }, text] of [...zones, ...(isMain ? block.directives.flatMap(additionsIn) : [])])
+        entryOf(byFile, file, () => new Set()).add(text);
+    }
+    return byFile;
+  });
+
+export const someOf = (texts: readonly string[]): string =>
+  listOf(texts.length > MAX_LISTED ? [...texts.slice(0, MAX_LISTED), 'more'] : texts, 'and');
+
+/** Zero where there is none. */
+export const memoryLimitOf = ({ resources }: Container): { text: string; bytes: number } => {
+  const limit = resources?.limits?.memory ?? 0;
+  return { text: String(limit), bytes: parseQuantity(limit) ?? 0 };
+};
