@@ -18,7 +18,13 @@ export const PODS_ACCESS = watching('', 'pods');
 export const IMPORTS_ACCESS = watching('multicluster.x-k8s.io', 'serviceimports');
 
 /** All that some CoreDNS needs. It reads all namespaces at once, so only a ClusterRoleBinding can grant it. */
-export const COREDNS_ACCESS: readonly Access[] = [...BASE_ACCESS, ...ENDPOINTS_ACCESS, ...SLICES_ACCESS, ...PODS_ACCESS, ...IMPORTS_ACCESS];
+export const COREDNS_ACCESS: readonly Access[] = [
+  ...BASE_ACCESS,
+  ...ENDPOINTS_ACCESS,
+  ...SLICES_ACCESS,
+  ...PODS_ACCESS,
+  ...IMPORTS_ACCESS,
+];
 
 export const resourceName = ({ group, resource }: Access): string => `${resource}${group && `.${group}`}`;
 

@@ -25,7 +25,11 @@ export const STOCK_MEMORY_LIMIT = '170Mi';
 
 /** Source: kubernetes/kubernetes, cmd/kubeadm/app/phases/addons/dns/manifests.go. */
 export const KUBEADM_POD = {
-  tolerations: ['CriticalAddonsOnly', 'node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'],
+  tolerations: [
+    'CriticalAddonsOnly',
+    'node-role.kubernetes.io/control-plane',
+    'node-role.kubernetes.io/master',
+  ],
   nodeSelector: ['kubernetes.io/os', 'beta.kubernetes.io/os'],
 };
 
@@ -45,10 +49,18 @@ const OWN_MANIFEST = 'a manifest of your own, with the built-in CoreDNS switched
 export const INSTALLERS: Readonly<Partial<Record<DistributionName, Installer>>> = {
   kubeadm: { writer: '"kubeadm upgrade"', keepsPodIn: 'a kubeadm patch with the target corednsdeployment' },
   kubespray: { writer: 'Kubespray', keepsCorefileIn: "the inventory's variables" },
-  eks: { writer: 'An update of the add-on with --resolve-conflicts OVERWRITE', keepsCorefileIn: EKS_VALUES, keepsPodIn: EKS_VALUES },
+  eks: {
+    writer: 'An update of the add-on with --resolve-conflicts OVERWRITE',
+    keepsCorefileIn: EKS_VALUES,
+    keepsPodIn: EKS_VALUES,
+  },
   k3s: { writer: 'k3s', keepsCorefileIn: 'the ConfigMap coredns-custom', keepsPodIn: OWN_MANIFEST },
   rke2: { writer: "RKE2's Helm job", keepsCorefileIn: 'the HelmChartConfig rke2-coredns' },
   k0s: { writer: 'k0s', keepsCorefileIn: OWN_MANIFEST },
   talos: { writer: '"talosctl upgrade-k8s"', keepsCorefileIn: OWN_MANIFEST, keepsPodIn: OWN_MANIFEST },
-  kops: { writer: 'kOps', keepsCorefileIn: 'spec.kubeDNS.externalCoreFile', keepsPodIn: 'spec.kubeDNS.memoryLimit' },
+  kops: {
+    writer: 'kOps',
+    keepsCorefileIn: 'spec.kubeDNS.externalCoreFile',
+    keepsPodIn: 'spec.kubeDNS.memoryLimit',
+  },
 };

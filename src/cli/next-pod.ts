@@ -16,9 +16,14 @@ import type { Settings } from '../settings/schema.js';
 import { printable } from '../text/printable.js';
 import { READ_DEADLINE_MS } from './environment.js';
 
-export async function askRecovery(api: Requester, world: World, findings: readonly Finding[]): Promise<Recovery> {
+export async function askRecovery(
+  api: Requester,
+  world: World,
+  findings: readonly Finding[],
+): Promise<Recovery> {
   const dryRuns = runningCoredns(world).map(
-    async ({ workload }) => [objectKey(workload), await dryRunNextPod(api, workload, READ_DEADLINE_MS)] as const,
+    async ({ workload }) =>
+      [objectKey(workload), await dryRunNextPod(api, workload, READ_DEADLINE_MS)] as const,
   );
   return recoveryOf(world, findings, new Map(await Promise.all(dryRuns)));
 }
@@ -40,22 +45,40 @@ export async function checkNextPods(
   rawOf: (workload: Workload) => unknown,
 ): Promise<NextPods> {
   const { before, after, written, deleted } = worldsOf(change, settings);
-  const pending = [...written.filter((each) => !isDeepStrictEqual(each, before.objects.find(each))), ...deleted].find(
-    ({ kind, namespace }) => ADMISSION_KINDS.includes(kind) && (namespace === '' || after.scope.namespaces.includes(namespace)),
+  const pending = [
+    ...written.filter((each) => !isDeepStrictEqual(each, before.objects.find(each))),
+    ...deleted,
+  ].find(
+    ({ kind, namespace }) =>
+      ADMISSION_KINDS.includes(kind) && (namespace === '' || after.scope.namespaces.includes(namespace)),
   );
   const dryRunOf = async (workload: Workload): Promise<DryRun> => {
     const dryRun = await dryRunNextPod(api, workload, READ_DEADLINE_MS, rawOf(workload));
     if (dryRun.outcome !== 'refused' || pending === undefined) return weighedDryRun(dryRun, workload, after);
-    return { outcome: 'unknown', reason: `${printable(objectKey(pending))} is not applied yet, and without it: ${dryRun.reason}` };
+    return {
+      outcome: 'unknown',
+      reason: `${printable(objectKey(pending))} is not applied yet, and without it: ${dryRun.reason}`,
+    };
   };
   const workloads = runningCoredns(after)
     .map(({ workload }) => workload)
-    .filter((workload) => settings.rules['pod-placement'] !== 'off' && written.includes(workload) && rawOf(workload) !== undefined);
-  const results = await Promise.all(workloads.map(async (workload) => ({ workload, ...(await dryRunOf(workload)) })));
+    .filter(
+      (workload) =>
+        settings.rules['pod-placement'] !== 'off' &&
+        written.includes(workload) &&
+        rawOf(workload) !== undefined,
+    );
+  const results = await Promise.all(
+    workloads.map(async (workload) => ({ workload, ...(await dryRunOf(workload)) })),
+  );
   return {
-    findings: results.flatMap((each) => (each.outcome === 'refused' ? refusalFinding(each.workload, each.reason) : [])),
+    findings: results.flatMap((each) =>
+      each.outcome === 'refused' ? refusalFinding(each.workload, each.reason) : [],
+    ),
     unchecked: results.flatMap((each) =>
-      each.outcome === 'unknown' ? `The next pod of ${workloadName(each.workload)} was not tried: ${each.reason}.` : [],
+      each.outcome === 'unknown'
+        ? `The next pod of ${workloadName(each.workload)} was not tried: ${each.reason}.`
+        : [],
     ),
   };
 }

@@ -46,20 +46,25 @@ function mayBeNeeded({ namespace, pod }: Workload, objects: ObjectStore): Access
   const texts = mountedConfigMaps(pod).flatMap((name) => [
     ...(objects.get('ConfigMap', namespace, name)?.files.values() ?? []),
   ]);
-  const unless = (word: string, access: readonly Access[]) => (texts.some((text) => text.includes(word)) ? [] : access);
+  const unless = (word: string, access: readonly Access[]) =>
+    texts.some((text) => text.includes(word)) ? [] : access;
   const unneeded = [...unless('verified', PODS_ACCESS), ...unless('multicluster', IMPORTS_ACCESS)];
   return COREDNS_ACCESS.filter((access) => !unneeded.includes(access));
 }
 
 /** The workloads among these objects, and those in the store that mount one of them. */
 function workloadsOf(subjects: readonly KubeObject[], objects: ObjectStore): Workload[] {
-  return objects.workloads().filter((workload) =>
-    subjects.some(
-      (each) =>
-        each === workload ||
-        (each.kind === 'ConfigMap' && each.namespace === workload.namespace && mountedConfigMaps(workload.pod).includes(each.name)),
-    ),
-  );
+  return objects
+    .workloads()
+    .filter((workload) =>
+      subjects.some(
+        (each) =>
+          each === workload ||
+          (each.kind === 'ConfigMap' &&
+            each.namespace === workload.namespace &&
+            mountedConfigMaps(workload.pod).includes(each.name)),
+      ),
+    );
 }
 
 export interface AccessRead {
@@ -93,7 +98,11 @@ export class AccountAccess {
       const refusals = entryOf(refused, account, () => new Set());
       const grants = grantsTo(workload, request.cluster)?.sources;
       const isGranted = (key: string) => grants?.has(key) ?? this.#grantedAt.has(`${account} ${key}`);
-      const user = { ...accountUser(workload.namespace, workload.pod.serviceAccount), uid: undefined, extra: undefined };
+      const user = {
+        ...accountUser(workload.namespace, workload.pod.serviceAccount),
+        uid: undefined,
+        extra: undefined,
+      };
       return mayBeNeeded(workload, objects)
         .filter((access) => !request.reusesGrants || !isGranted(accessKey(access)))
         .map(async (access) => {

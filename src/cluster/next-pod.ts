@@ -10,7 +10,11 @@ import { readRaw, type Requester } from './reads.js';
 const REFUSALS = [400, 403, 422];
 
 /** Admission and RBAC both answer 403, so the user's own right is asked for apart. */
-async function whyNotAsked(api: Requester, namespace: string, deadlineMs: number): Promise<string | undefined> {
+async function whyNotAsked(
+  api: Requester,
+  namespace: string,
+  deadlineMs: number,
+): Promise<string | undefined> {
   const result = await api.request({
     method: 'POST',
     path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
@@ -38,8 +42,14 @@ export async function dryRunPod(api: Requester, pod: RawPod, deadlineMs: number)
 }
 
 /** Of `raw`, or else of the stored workload. */
-export async function dryRunNextPod(api: Requester, workload: Workload, deadlineMs: number, raw?: unknown): Promise<DryRun> {
-  const read = raw === undefined ? await readRaw(api, workload, deadlineMs) : ({ ok: true, value: raw } as const);
+export async function dryRunNextPod(
+  api: Requester,
+  workload: Workload,
+  deadlineMs: number,
+  raw?: unknown,
+): Promise<DryRun> {
+  const read =
+    raw === undefined ? await readRaw(api, workload, deadlineMs) : ({ ok: true, value: raw } as const);
   if (!read.ok) return { outcome: 'unknown', reason: read.reason };
   if (read.value === undefined) return { outcome: 'unknown', reason: 'it has just been deleted' };
   const pod = podFrom(read.value, workload);

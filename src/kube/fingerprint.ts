@@ -11,7 +11,23 @@ const ofObjects = new WeakMap<KubeObject, string>();
 
 // No other object on the path can make these right or wrong. The Lease's record holds the digests, so a field
 // that is newly decoded goes here too.
-const LEFT_OUT = new Set(['metadata', 'resources', 'isExposed', 'refusesServiceLinks', 'asksForToken', 'scheduling', 'hostPort', 'hostAliases', 'fieldRef', 'secretKeyRef', 'prefix', 'configMapRef', 'secretRef', 'secret', 'hostPath']);
+const LEFT_OUT = new Set([
+  'metadata',
+  'resources',
+  'isExposed',
+  'refusesServiceLinks',
+  'asksForToken',
+  'scheduling',
+  'hostPort',
+  'hostAliases',
+  'fieldRef',
+  'secretKeyRef',
+  'prefix',
+  'configMapRef',
+  'secretRef',
+  'secret',
+  'hostPath',
+]);
 
 function comparable(key: string, value: unknown): unknown {
   if (value instanceof Map) return [...(value as Map<string, string>)].sort(([a], [b]) => (a < b ? -1 : 1));

@@ -12,8 +12,8 @@ export interface RawPod {
 
 /** The pod that a raw workload's controller would create, but for its owner (GetPodFromTemplate in pkg/controller). */
 export function podFrom(workload: unknown, { namespace, name }: ObjectId): RawPod {
-  const [labels, annotations, spec] = [['metadata', 'labels'], ['metadata', 'annotations'], ['spec']].map((path) =>
-    valueAt(workload, ['spec', 'template', ...path]),
+  const [labels, annotations, spec] = [['metadata', 'labels'], ['metadata', 'annotations'], ['spec']].map(
+    (path) => valueAt(workload, ['spec', 'template', ...path]),
   );
   return {
     apiVersion: 'v1',
@@ -24,4 +24,5 @@ export function podFrom(workload: unknown, { namespace, name }: ObjectId): RawPo
 }
 
 /** What the API server makes of a pod. Only a refusal by validation or admission is `refused`. */
-export type DryRun = { readonly outcome: 'admitted' } | { readonly outcome: 'refused' | 'unknown'; readonly reason: string };
+export type DryRun =
+  { readonly outcome: 'admitted' } | { readonly outcome: 'refused' | 'unknown'; readonly reason: string };

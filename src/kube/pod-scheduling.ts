@@ -5,7 +5,11 @@ import { LABEL_OPERATORS, labelSelectorSchema } from './label-selector.js';
 
 const texts = listOfItems(z.string());
 
-const nodeRequirement = z.object({ key: z.string(), operator: z.enum([...LABEL_OPERATORS, 'Gt', 'Lt']), values: texts });
+const nodeRequirement = z.object({
+  key: z.string(),
+  operator: z.enum([...LABEL_OPERATORS, 'Gt', 'Lt']),
+  values: texts,
+});
 
 const nodeSelectorTerm = z.object({
   matchExpressions: listOfItems(nodeRequirement),

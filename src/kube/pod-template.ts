@@ -59,7 +59,12 @@ const container = z.object({
   env: listOfItems(z.object({ name: z.string(), value: optionalText, valueFrom })),
   envFrom: listOfItems(z.object({ prefix: optionalText, configMapRef: reference, secretRef: reference })),
   ports: listOfItems(
-    z.object({ name: optionalText, protocol: optionalText, containerPort: optionalNumber, hostPort: optionalNumber }),
+    z.object({
+      name: optionalText,
+      protocol: optionalText,
+      containerPort: optionalNumber,
+      hostPort: optionalNumber,
+    }),
   ),
   volumeMounts: listOfItems(
     z.object({ name: z.string(), mountPath: z.string(), subPath: optionalText, subPathExpr: optionalText }),

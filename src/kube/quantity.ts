@@ -43,5 +43,7 @@ export function formatAmount(amount: number): string {
   if (amount % 1000 !== 0) return `${amount}m`;
   const units = amount / 1000;
   const suffix = ['Ti', 'Gi', 'G', 'Mi', 'M', 'Ki'].find((each) => units % (FACTORS.get(each) ?? NaN) === 0);
-  return units === 0 || suffix === undefined ? String(units) : `${units / (FACTORS.get(suffix) ?? NaN)}${suffix}`;
+  return units === 0 || suffix === undefined
+    ? String(units)
+    : `${units / (FACTORS.get(suffix) ?? NaN)}${suffix}`;
 }

@@ -32,7 +32,9 @@ function endpointsAccess(version: string | undefined, minor: number): readonly A
   if (version === undefined) return [];
   const { corednsSince, fromMinor, v1CorednsSince, v1beta1RemovedInMinor } = ENDPOINT_SLICES;
   const watchesSlices =
-    gte(version, corednsSince) && minor >= fromMinor && (gte(version, v1CorednsSince) || minor < v1beta1RemovedInMinor);
+    gte(version, corednsSince) &&
+    minor >= fromMinor &&
+    (gte(version, v1CorednsSince) || minor < v1beta1RemovedInMinor);
   return watchesSlices ? SLICES_ACCESS : ENDPOINTS_ACCESS;
 }
 
@@ -55,7 +57,8 @@ export function accessFor(use: Use, { image }: DnsPod, { kubernetes }: World): A
 export function neededAccess(pod: DnsPod, world: World): Access[] {
   const { corefile, flavour } = pod;
   if (flavour !== 'coredns') return [];
-  const isFaulty = corefile && configsOf(corefile.blocks, 'opaque').some(({ plugin }) => plugin === 'kubernetes');
+  const isFaulty =
+    corefile && configsOf(corefile.blocks, 'opaque').some(({ plugin }) => plugin === 'kubernetes');
   const uses = corefile && !isFaulty ? configsOf(corefile.blocks, 'kubernetes') : [USUAL_USE];
   return [...new Set(uses.flatMap((use) => accessFor(use, pod, world)))];
 }
@@ -117,11 +120,16 @@ export interface Refusals {
  * What the account lacks of `needed`. The API server knows of other authorizers too, so its answer holds unless
  * the change moves what the roles grant. Undefined if neither can tell.
  */
-export function refusalsOf(needed: readonly Access[], workload: Workload, world: World): Refusals | undefined {
+export function refusalsOf(
+  needed: readonly Access[],
+  workload: Workload,
+  world: World,
+): Refusals | undefined {
   const reviewed = world.refusedAccess?.get(serviceAccountKey(workload));
   const [now, before] = [grantsTo(workload, world), grantsTo(workload, world.before ?? world)];
   if (reviewed === undefined && now?.isComplete !== true) return undefined;
-  const isReviewed = (key: string) => reviewed !== undefined && now?.sources.has(key) === before?.sources.has(key);
+  const isReviewed = (key: string) =>
+    reviewed !== undefined && now?.sources.has(key) === before?.sources.has(key);
   const refused = needed.filter((access) => {
     const key = accessKey(access);
     return isReviewed(key) ? reviewed?.has(key) : now?.isComplete === true && !now.sources.has(key);

@@ -26,7 +26,14 @@ export interface Recovery {
 }
 
 /** Their warnings say that a pod may not start. */
-const START_RULES: readonly RuleId[] = ['kubernetes-api', 'corefile-syntax', 'corefile-version', 'corefile-mount', 'corefile-loop', 'pod-start'];
+const START_RULES: readonly RuleId[] = [
+  'kubernetes-api',
+  'corefile-syntax',
+  'corefile-version',
+  'corefile-mount',
+  'corefile-loop',
+  'pod-start',
+];
 /** Only what these would deny keeps a new pod from serving. */
 const SERVING_RULES: readonly RuleId[] = ['probe-target', 'cluster-dns', 'dns-service'];
 
@@ -57,8 +64,12 @@ function byRules(pod: DnsPod, world: World, findings: readonly Finding[]): Recov
     });
   return [
     ...ofFindings,
-    ...accessFaults(pod, world, undefined).filter(isSerious).map(({ message }) => ofTemplate(workload, message)),
-    ...placementFaults(workload, world).filter(isSerious).map(({ message }) => ofTemplate(workload, message)),
+    ...accessFaults(pod, world, undefined)
+      .filter(isSerious)
+      .map(({ message }) => ofTemplate(workload, message)),
+    ...placementFaults(workload, world)
+      .filter(isSerious)
+      .map(({ message }) => ofTemplate(workload, message)),
   ];
 }
 
@@ -66,8 +77,12 @@ function byRules(pod: DnsPod, world: World, findings: readonly Finding[]): Recov
 export function weighedDryRun(dryRun: DryRun, workload: Workload, world: World): DryRun {
   if (dryRun.outcome !== 'refused') return dryRun;
   if (isQuotaFull(workload, world))
-    return { outcome: 'unknown', reason: `a quota has no room for a pod beside the present ones (${dryRun.reason})` };
-  const isBare = wasRead(world, 'ServiceAccount', workload.namespace) && !knowsAccountsIn(workload.namespace, world);
+    return {
+      outcome: 'unknown',
+      reason: `a quota has no room for a pod beside the present ones (${dryRun.reason})`,
+    };
+  const isBare =
+    wasRead(world, 'ServiceAccount', workload.namespace) && !knowsAccountsIn(workload.namespace, world);
   return isBare ? { outcome: 'unknown', reason: 'the namespace has no ServiceAccount yet' } : dryRun;
 }
 
@@ -95,11 +110,17 @@ function unseen(pod: DnsPod, world: World, hasDryRun: boolean): Recovery[] {
     ...(refusalsOf(neededAccess(pod, world), workload, world) ? [] : ['its permissions']),
     ...(hasDryRun || knowsAdmission ? [] : ['whether it is admitted']),
   ];
-  return parts.length === 0 ? [] : [unknown(`Not checked for ${workloadName(workload)}: ${listOf(parts, 'and')}.`)];
+  return parts.length === 0
+    ? []
+    : [unknown(`Not checked for ${workloadName(workload)}: ${listOf(parts, 'and')}.`)];
 }
 
 /** `findings` are the audit's. `dryRuns` has the next pod of each workload, by its key. */
-export function recoveryOf(world: World, findings: readonly Finding[], dryRuns?: ReadonlyMap<string, DryRun>): Recovery {
+export function recoveryOf(
+  world: World,
+  findings: readonly Finding[],
+  dryRuns?: ReadonlyMap<string, DryRun>,
+): Recovery {
   const answers = runningCoredns(world).flatMap(({ workload }): Recovery[] => {
     const pod = dnsPodOf(workload, world, (version) => runningRelease(workload, version, 'neither'));
     if (pod === undefined) return [];
@@ -109,12 +130,15 @@ export function recoveryOf(world: World, findings: readonly Finding[], dryRuns?:
       ...byRules(pod, world, findings),
       ...byDryRun(workload, world, dryRun),
       ...unseen(pod, world, dryRun !== undefined),
-      ...(findings.some(({ rule }) => rule === 'dns-outage') ? [unknown('DNS has a fault now: see dns-outage.')] : []),
+      ...(findings.some(({ rule }) => rule === 'dns-outage')
+        ? [unknown('DNS has a fault now: see dns-outage.')]
+        : []),
     ];
     const detail = `The next pod of ${workloadName(workload)} ${dryRun ? 'is admitted in a dry run, ' : ''}fits on a node and has its permissions.`;
     return [doubts.find(({ answer }) => answer === 'no') ?? doubts[0] ?? { answer: 'yes', detail }];
   });
   // One server is enough.
-  const best = answers.find(({ answer }) => answer === 'yes') ?? answers.find(({ answer }) => answer === 'unknown');
+  const best =
+    answers.find(({ answer }) => answer === 'yes') ?? answers.find(({ answer }) => answer === 'unknown');
   return best ?? answers[0] ?? unknown('No CoreDNS workload was found.');
 }

@@ -41,6 +41,13 @@ export const daemonSetKind = defineKind({
   decode(raw): WorkloadFields {
     const fields = readFields(schema, raw);
     const { metadata, spec, status } = fields;
-    return { metadata, pod: spec.template, replicas: undefined, podCount: status?.desiredNumberScheduled, hasAvailablePods: (status?.numberAvailable ?? 0) > 0, rolloutComplete: isRolledOut(fields) };
+    return {
+      metadata,
+      pod: spec.template,
+      replicas: undefined,
+      podCount: status?.desiredNumberScheduled,
+      hasAvailablePods: (status?.numberAvailable ?? 0) > 0,
+      rolloutComplete: isRolledOut(fields),
+    };
   },
 });

@@ -18,7 +18,11 @@ const schema = z.object({ spec: maybe(z.object({ limits: listOfItems(item) })) }
 /** A manifest must read as the stored object does (SetDefaults_LimitRangeItem in pkg/apis/core/v1). */
 function withDefaults(limit: z.output<typeof item>): z.output<typeof item> {
   const limits: Amounts = new Map([...limit.max, ...limit.default]);
-  return { ...limit, default: limits, defaultRequest: new Map([...limit.min, ...limits, ...limit.defaultRequest]) };
+  return {
+    ...limit,
+    default: limits,
+    defaultRequest: new Map([...limit.min, ...limits, ...limit.defaultRequest]),
+  };
 }
 
 export const limitRangeKind = defineKind({

@@ -5,7 +5,11 @@ import { amountsSchema } from '../quantity.js';
 import { readFields } from '../read-fields.js';
 import { defineKind } from './kind.js';
 
-const scope = z.object({ scopeName: z.string(), operator: z.enum(LABEL_OPERATORS), values: listOfItems(z.string()) });
+const scope = z.object({
+  scopeName: z.string(),
+  operator: z.enum(LABEL_OPERATORS),
+  values: listOfItems(z.string()),
+});
 
 const spec = z.object({
   hard: amountsSchema,

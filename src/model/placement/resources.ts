@@ -55,7 +55,8 @@ export function resourcesOf(workload: Workload, objects: ObjectStore): PodResour
   const { namespace, pod } = workload;
   const defaultLimits = defaultsIn(namespace, objects, 'default');
   const defaultRequests = defaultsIn(namespace, objects, 'defaultRequest');
-  if (!defaultLimits || !defaultRequests || (pod.resources?.limits ?? pod.resources?.requests)) return undefined;
+  if (!defaultLimits || !defaultRequests || (pod.resources?.limits ?? pod.resources?.requests))
+    return undefined;
   const ofContainer = ({ name = '', resources }: Container): ContainerResources => {
     const limits = amountsOf(resources?.limits);
     return {
@@ -64,7 +65,10 @@ export function resourcesOf(workload: Workload, objects: ObjectStore): PodResour
       requests: new Map([...defaultRequests, ...limits, ...amountsOf(resources?.requests)]),
     };
   };
-  const byContainer = new Map([...pod.containers, ...pod.initContainers].map((each) => [each, ofContainer(each)]));
-  const totalOf = (field: keyof Resources) => total(workload, (each) => byContainer.get(each)?.[field] ?? new Map());
+  const byContainer = new Map(
+    [...pod.containers, ...pod.initContainers].map((each) => [each, ofContainer(each)]),
+  );
+  const totalOf = (field: keyof Resources) =>
+    total(workload, (each) => byContainer.get(each)?.[field] ?? new Map());
   return { containers: [...byContainer.values()], requests: totalOf('requests'), limits: totalOf('limits') };
 }

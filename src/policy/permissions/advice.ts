@@ -18,7 +18,9 @@ export function accessText(accesses: readonly Access[]): string {
   const resourcesByVerbs = new Map<string, string[]>();
   for (const [resource, verbs] of verbsByResource)
     entryOf(resourcesByVerbs, listOf(verbs, 'and'), () => []).push(resource);
-  return [...resourcesByVerbs].map(([verbs, resources]) => `${verbs} ${listOf(resources, 'and')}`).join(', and to ');
+  return [...resourcesByVerbs]
+    .map(([verbs, resources]) => `${verbs} ${listOf(resources, 'and')}`)
+    .join(', and to ');
 }
 
 function roleAdvice({ name, role }: Binding, { objects }: World): string {
@@ -33,7 +35,8 @@ function roleAdvice({ name, role }: Binding, { objects }: World): string {
 /** A binding of the usual name may exist for another account, so the new one gets a name of its own. */
 function bindingAdvice(missing: readonly string[], { namespace, pod }: Workload, { objects }: World): string {
   const role = objects.ofKind('ClusterRole').find((each) => {
-    const grants = each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, objects) : undefined;
+    const grants =
+      each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, objects) : undefined;
     return missing.every((access) => grants?.has(access));
   });
   if (role === undefined)
@@ -57,6 +60,7 @@ export function adviceFor(refused: readonly Access[], workload: Workload, world:
   if (source && !grants.bindings.some(({ name, role }) => name === source.name && role === source.role))
     return `It had that from ClusterRoleBinding ${printable(source.name)}, which must go on giving it ClusterRole ${printable(source.role)}.`;
   // Nobody should be told to widen a role that Kubernetes or a whole group uses.
-  const own = source ?? grants.bindings.find(({ role, users }) => users.includes(user) && !isBuiltInRole(role));
+  const own =
+    source ?? grants.bindings.find(({ role, users }) => users.includes(user) && !isBuiltInRole(role));
   return own ? roleAdvice(own, world) : bindingAdvice(missing, workload, world);
 }

@@ -43,7 +43,8 @@ function awaitedByProbe(server: DnsServer, world: World): Access[] {
   const block = corefile.blocks.findLast((each) => usesOf(each, 'ready').length > 0);
   if (probe === undefined || block === undefined) return [];
   const isProbed = configsOf([block], 'http-endpoint').some(
-    ({ plugin, port, path }) => plugin === 'ready' && port === portNumber(probe.port, container) && path === probe.path,
+    ({ plugin, port, path }) =>
+      plugin === 'ready' && port === portNumber(probe.port, container) && path === probe.path,
   );
   return isProbed ? configsOf([block], 'kubernetes').flatMap((use) => accessFor(use, server, world)) : [];
 }

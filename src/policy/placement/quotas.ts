@@ -35,7 +35,8 @@ function covers({ scopes }: Quota, { pod }: Workload, resources: PodResources, {
     // A controller's pods may not have a deadline.
     if (key !== 'PriorityClass') return key === 'NotTerminating';
     const name =
-      pod.scheduling.priorityClassName ?? objects.ofKind('PriorityClass').find((each) => each.isDefault)?.name;
+      pod.scheduling.priorityClassName ??
+      objects.ofKind('PriorityClass').find((each) => each.isDefault)?.name;
     return selectsLabels([{ key, operator, values }], new Map(name === undefined ? [] : [[key, name]]));
   });
 }

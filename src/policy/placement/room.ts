@@ -6,7 +6,10 @@ import type { World } from '../../model/world.js';
 import { capitalise } from '../../text/sentences.js';
 import type { Fault } from '../rule.js';
 
-export const placeInPod = (object: Workload, field: string) => ({ object, path: `${POD_SPEC_PATH}/${field}` });
+export const placeInPod = (object: Workload, field: string) => ({
+  object,
+  path: `${POD_SPEC_PATH}/${field}`,
+});
 
 /** The workload as the cluster had it, with its status. */
 export const storedWorkload = (workload: Workload, { before }: World): Workload =>
@@ -31,11 +34,20 @@ export interface Ceiling extends Pick<Fault, 'identity' | 'place'> {
 
 export const NOT_REPLACED = 'Pods that run now stay, but DNS would not come back without them.';
 
-export function ceilingFaults({ pods, cause, fix, ...fault }: Ceiling, workload: Workload, world: World): Fault[] {
+export function ceilingFaults(
+  { pods, cause, fix, ...fault }: Ceiling,
+  workload: Workload,
+  world: World,
+): Fault[] {
   if (pods >= roomNeeded(workload, world)) return [];
   const [name, wanted] = [workloadName(workload), podsWanted(workload, world)];
   if (pods <= 0)
-    return [{ ...fault, message: `${capitalise(cause)} leaves room for no pod of ${name}. ${NOT_REPLACED} ${capitalise(fix)}.` }];
+    return [
+      {
+        ...fault,
+        message: `${capitalise(cause)} leaves room for no pod of ${name}. ${NOT_REPLACED} ${capitalise(fix)}.`,
+      },
+    ];
   const message =
     pods < wanted
       ? `${capitalise(cause)} leaves room for only ${pods} of the ${wanted} pods of ${name}, so a rollout cannot finish. Lower the replicas, or ${fix}.`

@@ -33,14 +33,25 @@ interface Reason {
 }
 
 // The further down, the nearer a node is to taking the pod, so the more useful its fix is.
-const FIELDS = ['nodeName', 'nodeSelector', 'affinity', 'topologySpreadConstraints', 'tolerations', 'containers'];
+const FIELDS = [
+  'nodeName',
+  'nodeSelector',
+  'affinity',
+  'topologySpreadConstraints',
+  'tolerations',
+  'containers',
+];
 
 function reasonOf(barrier: Barrier, { name }: Node): Reason {
   switch (barrier.kind) {
     case 'nodeName':
       return { text: 'not named by nodeName', field: barrier.kind, fix: 'Remove nodeName.' };
     case 'affinity':
-      return { text: 'outside the required node affinity', field: barrier.kind, fix: 'Change the affinity, or label a node.' };
+      return {
+        text: 'outside the required node affinity',
+        field: barrier.kind,
+        fix: 'Change the affinity, or label a node.',
+      };
     case 'cordon':
       return { text: 'cordoned', field: 'tolerations', fix: `Run: kubectl uncordon ${shellWord(name)}` };
     case 'taint': {
@@ -51,7 +62,11 @@ function reasonOf(barrier: Barrier, { name }: Node): Reason {
       return { text: `with the taint ${printable(taint)}`, field: 'tolerations', fix };
     }
     default:
-      return { text: `without the label ${printable(barrier.label)}`, field: barrier.kind, fix: `Change ${barrier.kind}, or label a node.` };
+      return {
+        text: `without the label ${printable(barrier.label)}`,
+        field: barrier.kind,
+        fix: `Change ${barrier.kind}, or label a node.`,
+      };
   }
 }
 
@@ -80,7 +95,12 @@ function largeEnough(open: readonly Node[], requests: Amounts): readonly Node[] 
   return nodes;
 }
 
-function noNodeFault(workload: Workload, world: World, requests: Amounts, extra: readonly Toleration[]): Fault {
+function noNodeFault(
+  workload: Workload,
+  world: World,
+  requests: Amounts,
+  extra: readonly Toleration[],
+): Fault {
   const tolerations = [...tolerationsOf(workload), ...extra];
   const reasons = new Map<string, Reason & { count: number }>();
   for (const node of world.objects.ofKind('Node')) {
@@ -89,7 +109,9 @@ function noNodeFault(workload: Workload, world: World, requests: Amounts, extra:
     if (reason) entryOf(reasons, reason.text, () => ({ ...reason, count: 0 })).count++;
   }
   const sorted = [...reasons.values()].sort((a, b) => FIELDS.indexOf(b.field) - FIELDS.indexOf(a.field));
-  const texts = sorted.slice(0, MAX_REASONS).map(({ count, text }) => `${count} ${count === 1 ? 'node' : 'nodes'} ${text}`);
+  const texts = sorted
+    .slice(0, MAX_REASONS)
+    .map(({ count, text }) => `${count} ${count === 1 ? 'node' : 'nodes'} ${text}`);
   if (sorted.length > MAX_REASONS) texts.push('more');
   const { field = 'containers', fix = '' } = sorted[0] ?? {};
   return {
@@ -120,13 +142,18 @@ function perDomain(key: string, pods: number): (node: Node) => number {
 
 /** A term that looks at some revisions only may not see the pod beside it. */
 const selectsItself = (term: Scheduling['spread' | 'antiAffinity'][number], { pod }: Workload): boolean =>
-  term.labelSelector !== undefined && term.matchLabelKeys.length === 0 && selectsLabels(term.labelSelector, pod.labels);
+  term.labelSelector !== undefined &&
+  term.matchLabelKeys.length === 0 &&
+  selectsLabels(term.labelSelector, pod.labels);
 
 function antiAffinityCeilings(workload: Workload, nodes: readonly Node[], enough: number): Ceiling[] {
   const seesOwnNamespace = ({ namespaces, namespaceSelector }: Scheduling['antiAffinity'][number]) =>
     namespaces.includes(workload.namespace) || (namespaceSelector ?? namespaces).length === 0;
   return workload.pod.scheduling.antiAffinity
-    .filter((term) => selectsItself(term, workload) && term.mismatchLabelKeys.length === 0 && seesOwnNamespace(term))
+    .filter(
+      (term) =>
+        selectsItself(term, workload) && term.mismatchLabelKeys.length === 0 && seesOwnNamespace(term),
+    )
     .map(({ topologyKey }) => ({
       identity: 'anti-affinity',
       place: placeInPod(workload, 'affinity'),
@@ -137,7 +164,12 @@ function antiAffinityCeilings(workload: Workload, nodes: readonly Node[], enough
 }
 
 /** The skew is counted from zero while one domain stays empty, or while there are fewer than minDomains. */
-function hasEmptyDomain(constraint: Scheduling['spread'][number], workload: Workload, nodes: readonly Node[], world: World) {
+function hasEmptyDomain(
+  constraint: Scheduling['spread'][number],
+  workload: Workload,
+  nodes: readonly Node[],
+  world: World,
+) {
   const { topologyKey, minDomains = 1, nodeAffinityPolicy, nodeTaintsPolicy } = constraint;
   const { scheduling } = workload.pod;
   const tolerations = tolerationsOf(workload);
@@ -178,7 +210,13 @@ function nodeCeiling(workload: Workload, nodes: readonly Node[], enough: number,
   }
   const podsFor = (node: Node) => Math.min(...[...requests].map((request) => podsBySize(node, request)));
   const pods = podsOn(nodes, enough, podsFor);
-  return { identity: 'allocatable', place, pods, cause: 'what the nodes can allocate', fix: 'lower the requests' };
+  return {
+    identity: 'allocatable',
+    place,
+    pods,
+    cause: 'what the nodes can allocate',
+    fix: 'lower the requests',
+  };
 }
 
 export function schedulingFaults(workload: Workload, requests: Amounts, world: World): Fault[] {

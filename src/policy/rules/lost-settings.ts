@@ -3,7 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { INSTALLERS } from '../../catalog/installer-resets.js';
 import { additionsOf, memoryLimitOf, someOf, stubZonesOf, zoneText } from '../../model/additions.js';
 import { cannotStart, isUnreadable } from '../../model/corefile.js';
-import { eligibleNodes, isSetByKubernetes, taintText, tolerationsOf, untoleratedTaints } from '../../model/placement/nodes.js';
+import {
+  eligibleNodes,
+  isSetByKubernetes,
+  taintText,
+  tolerationsOf,
+  untoleratedTaints,
+} from '../../model/placement/nodes.js';
 import { askerOf } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
 import { workloadName } from '../../model/workload.js';
@@ -23,7 +29,8 @@ function lostZones(now: DnsServer, before: DnsServer): string[] {
   const left = stubZonesOf(now.corefile);
   const gone = [...stubZonesOf(before.corefile)].filter((zone) => !left.has(zone));
   // A parent zone that takes their place still sends the names somewhere of its own.
-  const isCovered = (zone: string) => [...zone.matchAll(/\./g)].some(({ index }) => left.has(zone.slice(index + 1)));
+  const isCovered = (zone: string) =>
+    [...zone.matchAll(/\./g)].some(({ index }) => left.has(zone.slice(index + 1)));
   return gone.filter((zone) => !isCovered(zone)).map(zoneText);
 }
 
@@ -38,12 +45,19 @@ function lostWithFiles(now: DnsServer, before: DnsServer): string[] {
 
 function resolvesServices(server: DnsServer, world: World): boolean {
   const name = serviceName(API_SERVICE, clusterDomains(world, [server])[0]);
-  return server.flavour !== 'coredns' || server.isStandIn || mayReach(askerOf(server, world)(name.name), name);
+  return (
+    server.flavour !== 'coredns' || server.isStandIn || mayReach(askerOf(server, world)(name.name), name)
+  );
 }
 
 const corefileFaults: Check<DnsServer, DnsPod> = (now, world, before) => {
   if (!isServer(before) || now.corefile.blocks === before.corefile.blocks) return [];
-  if ([now, before].some(({ corefile }) => !corefile.hasAllBlocks || isUnreadable(corefile) || cannotStart(corefile))) return [];
+  if (
+    [now, before].some(
+      ({ corefile }) => !corefile.hasAllBlocks || isUnreadable(corefile) || cannotStart(corefile),
+    )
+  )
+    return [];
   const lost = [...lostZones(now, before), ...(now.flavour === 'coredns' ? lostWithFiles(now, before) : [])];
   // What is taken out of a broken Corefile is a repair, and a newly broken one has a finding of its own.
   if (lost.length === 0 || ![now, before].every((each) => resolvesServices(each, world))) return [];
@@ -57,7 +71,9 @@ function memoryFaults({ workload, container, path }: DnsPod, before: DnsPod): Fa
   const [now, old] = [memoryLimitOf(container), memoryLimitOf(before.container)];
   if (now.bytes <= 0 || now.bytes * 2 >= old.bytes) return [];
   const message = `The memory limit of ${workloadName(workload)} falls from ${printable(old.text)} to ${printable(now.text)}. CoreDNS is killed if the cluster's Services need more.`;
-  return [{ identity: 'memory', place: { object: workload, path: `${path}/resources/limits/memory` }, message }];
+  return [
+    { identity: 'memory', place: { object: workload, path: `${path}/resources/limits/memory` }, message },
+  ];
 }
 
 /** Scaling to zero is dns-removal's. */
@@ -75,7 +91,10 @@ function tolerationFaults({ workload }: DnsPod, before: DnsPod, world: World): F
   const tolerant = { ...workload, pod: { ...workload.pod, scheduling: { ...scheduling, tolerations: old } } };
   const left = new Set(eligibleNodes(workload, world));
   const lost = eligibleNodes(tolerant, world)?.filter((node) => !left.has(node)) ?? [];
-  const [taint] = untoleratedTaints(lost[0]?.taints.filter((each) => !isSetByKubernetes(each)) ?? [], tolerationsOf(workload));
+  const [taint] = untoleratedTaints(
+    lost[0]?.taints.filter((each) => !isSetByKubernetes(each)) ?? [],
+    tolerationsOf(workload),
+  );
   if (taint === undefined) return [];
   const message = `The pods of ${workloadName(workload)} no longer tolerate ${printable(taintText(taint))}, which takes away ${lost.length} of the ${lost.length + left.size} nodes that they could run on.`;
   return [{ identity: 'tolerations', place: placeInPod(workload, 'tolerations'), message }];

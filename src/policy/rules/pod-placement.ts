@@ -16,7 +16,8 @@ const SYSTEM_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 
 function priorityFaults(workload: Workload, world: World): Fault[] {
   const name = workload.pod.scheduling.priorityClassName;
-  if (name === undefined || SYSTEM_CLASSES.includes(name) || world.objects.get('PriorityClass', '', name)) return [];
+  if (name === undefined || SYSTEM_CLASSES.includes(name) || world.objects.get('PriorityClass', '', name))
+    return [];
   // No other name may begin like theirs.
   if (!name.startsWith('system-') && !wasRead(world, 'PriorityClass')) return [];
   const message = `Without PriorityClass ${quoted(name)}, the API server refuses every new pod of ${workloadName(workload)}. ${NOT_REPLACED} Use system-cluster-critical, or a class that exists.`;

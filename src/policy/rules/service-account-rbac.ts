@@ -53,7 +53,9 @@ const permissionFaults: Check<DnsPod> = (pod, world, previous) => {
   if (refused.length === 0) return [];
   const account = serviceAccountKey(workload);
   const onlyLags = refused.every(({ verb }) => verb === 'watch');
-  const effect = onlyLags ? 'Its answers lag behind the cluster.' : 'It does not become ready after a restart or a reload.';
+  const effect = onlyLags
+    ? 'Its answers lag behind the cluster.'
+    : 'It does not become ready after a restart or a reload.';
   return [
     {
       identity: `${account} ${refused.map(accessKey).join()}`,

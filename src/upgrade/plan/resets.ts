@@ -21,8 +21,12 @@ function beyondKubeadm({ scheduling, volumes, containers, initContainers }: PodT
       .filter(([key]) => !KUBEADM_POD.nodeSelector.includes(key))
       .map(([key]) => `the node selector ${quoted(key)}`),
     ...(scheduling.nodeTerms ? ['the node affinity'] : []),
-    ...(scheduling.antiAffinity.length + scheduling.spread.length > 0 ? ['the required spread over nodes'] : []),
-    ...volumes.filter(({ configMap }) => configMap?.name !== 'coredns').map(({ name }) => `the volume ${quoted(name)}`),
+    ...(scheduling.antiAffinity.length + scheduling.spread.length > 0
+      ? ['the required spread over nodes']
+      : []),
+    ...volumes
+      .filter(({ configMap }) => configMap?.name !== 'coredns')
+      .map(({ name }) => `the volume ${quoted(name)}`),
     ...[...containers.slice(1), ...initContainers].map(({ name = '' }) => `the container ${quoted(name)}`),
   ];
 }
@@ -39,16 +43,25 @@ function podAdditions({ workload, container }: DnsPod, { resolution }: World): s
 export function installerResets(world: World): string[] {
   const { resolution, scope } = world;
   const installer = INSTALLERS[resolution.distribution.name];
-  if (installer === undefined || resolution.kubeadm?.dnsDisabled === true && resolution.distribution.name === 'kubeadm') return [];
+  if (
+    installer === undefined ||
+    (resolution.kubeadm?.dnsDisabled === true && resolution.distribution.name === 'kubeadm')
+  )
+    return [];
   const { writer, keepsCorefileIn, keepsPodIn } = installer;
   return runningCoredns(world).flatMap(({ workload }) => {
-    const isInstallers = workload.namespace === DNS_NAMESPACE && scope.distribution.targets.includes(workload.name);
-    const pod = isInstallers ? dnsPodOf(workload, world, (own) => runningRelease(workload, own, 'neither')) : undefined;
+    const isInstallers =
+      workload.namespace === DNS_NAMESPACE && scope.distribution.targets.includes(workload.name);
+    const pod = isInstallers
+      ? dnsPodOf(workload, world, (own) => runningRelease(workload, own, 'neither'))
+      : undefined;
     if (pod === undefined) return [];
     const sentence = (what: string, lost: readonly string[], place: string | undefined) =>
       lost.length === 0 || place === undefined
         ? []
-        : [`${writer} resets the ${what} of ${workloadName(workload)}, which takes away ${someOf(lost)}. Unless you have already, keep that in ${place}.`];
+        : [
+            `${writer} resets the ${what} of ${workloadName(workload)}, which takes away ${someOf(lost)}. Unless you have already, keep that in ${place}.`,
+          ];
     const inCorefile = pod.corefile && additionsOf(pod.corefile).get(pod.corefile.path);
     return [
       ...sentence('Corefile', [...(inCorefile ?? [])], keepsCorefileIn),
