@@ -8,38 +8,58 @@ import type { User } from '../kube/user.js';
 import type { ReadObjects } from '../kube/was-read.js';
 import { grantsTo } from '../model/permissions.js';
 import { entryOf } from '../text/maps.js';
-import type { KubeApi } from './api.js';
-import type { Read } from './reads.js';
+import type { Read, Requester } from './reads.js';
 
 // Audits renew an answer long before this, unless they are rare or the account is out of use.
 const REUSE_MS = 10 * 60_000;
 
-/** Whether the user holds the access in every namespace. */
-export async function reviewAccess(
-  api: KubeApi,
-  user: User,
-  access: Access,
+async function review(
+  api: Requester,
+  kind: string,
+  spec: object,
   deadlineMs: number,
 ): Promise<Read<boolean>> {
-  const { name, groups, uid, extra } = user;
   const result = await api.request({
     method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-    body: {
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SubjectAccessReview',
-      spec: {
-        user: name,
-        groups,
-        uid,
-        extra: isRecord(extra) ? extra : undefined,
-        resourceAttributes: access,
-      },
-    },
+    path: `/apis/authorization.k8s.io/v1/${kind.toLowerCase()}s`,
+    body: { apiVersion: 'authorization.k8s.io/v1', kind, spec },
     deadlineMs,
   });
   return result.ok ? { ok: true, value: valueAt(result.body, ['status', 'allowed']) === true } : result;
 }
+
+/** Whether the user holds the access in every namespace. */
+export function reviewAccess(
+  api: Requester,
+  { name, groups, uid, extra }: User,
+  access: Access,
+  deadlineMs: number,
+): Promise<Read<boolean>> {
+  const spec = {
+    user: name,
+    groups,
+    uid,
+    extra: isRecord(extra) ? extra : undefined,
+    resourceAttributes: access,
+  };
+  return review(api, 'SubjectAccessReview', spec, deadlineMs);
+}
+
+export interface OwnAccess {
+  readonly verb: string;
+  readonly resource: string;
+  readonly group?: string | undefined;
+  readonly subresource?: string | undefined;
+  readonly namespace?: string | undefined;
+}
+
+/** Whether the caller holds it. Every user may ask. */
+export const reviewOwnAccess = (
+  api: Requester,
+  access: OwnAccess,
+  deadlineMs: number,
+): Promise<Read<boolean>> =>
+  review(api, 'SelfSubjectAccessReview', { resourceAttributes: access }, deadlineMs);
 
 /** Few accounts hold the rarer permissions, so those are asked about only where a file has the word for them. */
 function mayBeNeeded({ namespace, pod }: Workload, objects: ObjectStore): Access[] {
@@ -78,12 +98,12 @@ export interface AccessRead {
 
 /** Asks what CoreDNS's ServiceAccounts are refused. A refusal is never kept: it may just have been repaired. */
 export class AccountAccess {
-  readonly #api: KubeApi;
+  readonly #api: Requester;
   readonly #now: () => number;
   /** By account and access. */
   readonly #grantedAt = new Map<string, number>();
 
-  constructor(api: KubeApi, now: () => number) {
+  constructor(api: Requester, now: () => number) {
     this.#api = api;
     this.#now = now;
   }

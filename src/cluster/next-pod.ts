@@ -1,9 +1,9 @@
 // Pod Security and other webhooks are not modelled: the API server is asked. Only commands do this, as their user.
 import { randomUUID } from 'node:crypto';
-import { valueAt } from '../kube/fields.js';
 import type { Workload } from '../kube/kinds/index.js';
 import { type DryRun, podFrom, type RawPod } from '../kube/next-pod.js';
 import { printable } from '../text/printable.js';
+import { reviewOwnAccess } from './access.js';
 import { readRaw, type Requester } from './reads.js';
 
 // A webhook's denial, admission's, and validation's.
@@ -15,19 +15,11 @@ async function whyNotAsked(
   namespace: string,
   deadlineMs: number,
 ): Promise<string | undefined> {
-  const result = await api.request({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-    body: {
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SelfSubjectAccessReview',
-      spec: { resourceAttributes: { verb: 'create', resource: 'pods', namespace } },
-    },
-    deadlineMs,
-  });
-  if (!result.ok) return result.reason;
-  const isAllowed = valueAt(result.body, ['status', 'allowed']) === true;
-  return isAllowed ? undefined : `you may not create pods in ${printable(namespace)}, which a dry run needs`;
+  const allowed = await reviewOwnAccess(api, { verb: 'create', resource: 'pods', namespace }, deadlineMs);
+  if (!allowed.ok) return allowed.reason;
+  return allowed.value
+    ? undefined
+    : `you may not create pods in ${printable(namespace)}, which a dry run needs`;
 }
 
 export async function dryRunPod(api: Requester, pod: RawPod, deadlineMs: number): Promise<DryRun> {
