@@ -41,6 +41,12 @@ tls:
 rbac:
   readAnyConfigMap: true
 
+# The cluster around CoreDNS. Each group has its own reads and its own webhook (docs/install.md).
+surroundings:
+  permissions: true
+  placement: true
+  networkPolicies: true
+
 resources:
   requests:
     cpu: 50m

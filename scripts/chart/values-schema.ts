@@ -1,5 +1,6 @@
 // The chart's values. Their defaults are in values.yaml; their schema and their docs are generated from here.
 import { z } from 'zod';
+import type { SurroundingsGroup } from '../../src/kube/kinds/kind.js';
 import { policyJsonSchema } from '../../src/policy/policy-file.js';
 
 const strings = z.record(z.string(), z.string());
@@ -63,7 +64,7 @@ const values = z.strictObject({
       .min(1)
       .max(30)
       .describe(
-        'How long the API server waits for an answer. [Some webhooks](install.md#which-writes-reach-the-guard) wait 10 at most',
+        'How long the API server waits for an answer. [Some webhooks](install.md#which-writes-reach-the-guard) wait less',
       ),
     labels: strings.describe('Added to both webhook configurations'),
     annotations: strings.describe('Added to both webhook configurations'),
@@ -89,6 +90,16 @@ const values = z.strictObject({
         '`false` limits reads to the guarded ConfigMaps. Any other that CoreDNS mounts goes unchecked. A [trailing `*`](install.md#permissions) in `configMaps` lifts the limit',
       ),
   }),
+  surroundings: z
+    .strictObject({
+      permissions: z.boolean().describe('Read and judge the roles, bindings and account of the DNS pods'),
+      placement: z.boolean().describe('Read and judge what decides whether the next pod fits'),
+      networkPolicies: z
+        .boolean()
+        .describe("Read and judge policies outside the targets' namespaces, and Cilium's and Calico's"),
+    } satisfies Record<SurroundingsGroup, unknown>)
+    .partial()
+    .optional(),
   resources: kubernetesObject.optional().describe("The container's requests and limits"),
   priorityClassName: z.string().optional().describe('Empty sets none'),
   tolerations: kubernetesList.optional().describe('By default, those of CoreDNS'),

@@ -1,4 +1,6 @@
 // The requests that the guard is called for. The chart and the lab both register these.
+import { groupsOf, type KindName, KINDS } from '../../src/kube/kinds/index.js';
+import { ADMITTED_SURROUNDINGS, narrowingOf } from './surroundings.js';
 
 export interface ResourceRule {
   readonly apiGroups: readonly string[];
@@ -9,12 +11,12 @@ export interface ResourceRule {
 export const WRITES = ['CREATE', 'UPDATE'];
 const WRITES_AND_DELETES = [...WRITES, 'DELETE'];
 
-const rule = (group: string, resource: string, operations: readonly string[]) => ({
-  apiGroups: [group],
-  apiVersions: ['v1'],
-  resources: [resource],
+const rule = (kind: KindName, operations: readonly string[], subresource = '') => ({
+  apiGroups: groupsOf(kind),
+  apiVersions: KINDS[kind].surroundings ? ['*'] : [KINDS[kind].version],
+  resources: [KINDS[kind].resource + subresource],
   operations,
-  scope: 'Namespaced',
+  scope: KINDS[kind].isClusterScoped ? 'Cluster' : 'Namespaced',
 });
 
 /** In CEL: an image of the workload ends in neither a tag nor a digest. The mutator leaves any other write alone. */
@@ -24,15 +26,20 @@ export const LACKS_A_TAG =
 /** By the guard's route, then by the name under which the chart's templates ask for the rule. */
 export const WEBHOOK_RULES = {
   mutate: {
-    deployments: rule('apps', 'deployments', WRITES),
-    daemonsets: rule('apps', 'daemonsets', WRITES),
+    deployments: rule('Deployment', WRITES),
+    daemonsets: rule('DaemonSet', WRITES),
   },
   validate: {
-    deployments: rule('apps', 'deployments', WRITES_AND_DELETES),
-    configmaps: rule('', 'configmaps', WRITES_AND_DELETES),
-    daemonsets: rule('apps', 'daemonsets', WRITES_AND_DELETES),
-    services: rule('', 'services', WRITES_AND_DELETES),
-    networkpolicies: rule('networking.k8s.io', 'networkpolicies', WRITES_AND_DELETES),
-    scale: rule('apps', 'deployments/scale', ['UPDATE']),
+    deployments: rule('Deployment', WRITES_AND_DELETES),
+    configmaps: rule('ConfigMap', WRITES_AND_DELETES),
+    daemonsets: rule('DaemonSet', WRITES_AND_DELETES),
+    services: rule('Service', WRITES_AND_DELETES),
+    scale: rule('Deployment', ['UPDATE'], '/scale'),
+    ...Object.fromEntries(
+      ADMITTED_SURROUNDINGS.map((kind) => [
+        kind,
+        rule(kind, narrowingOf(kind).operations ?? WRITES_AND_DELETES),
+      ]),
+    ),
   },
 };

@@ -4,6 +4,7 @@ import { isKnownKind } from '../kube/decode.js';
 import { isWorkload, isWorkloadKind } from '../kube/kinds/index.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import type { ObjectId } from '../kube/types.js';
+import { mayBeDnsService } from '../model/path/dns-service.js';
 import type { Scope } from '../model/scope.js';
 import type { Review } from './review.js';
 
@@ -26,8 +27,15 @@ export function mayBeGuarded(
 ): boolean {
   const isJudgedPart = subResource === undefined || (subResource === 'scale' && isWorkloadKind(id.kind));
   if (!isJudgedPart || operation === 'CONNECT' || !isKnownKind(group, id.kind)) return false;
+  // The DNS Service may have any name.
+  if (id.kind === 'Service') return scope.namespaces.includes(id.namespace);
   return scope.mayGuard(id) || isMounted(id, view, scope);
 }
 
-export const isGuarded = (write: Write, view: ClusterView, scope: Scope): boolean =>
-  !isWorkload(write.object) || scope.roleOf(write.object, storedObject(write, view)) !== undefined;
+export function isGuarded(write: Write, view: ClusterView, scope: Scope): boolean {
+  const { object } = write;
+  const stored = storedObject(write, view);
+  if (object.kind === 'Service')
+    return [object, stored].some((each) => each?.kind === 'Service' && mayBeDnsService(each, scope));
+  return !isWorkload(object) || scope.roleOf(object, stored) !== undefined;
+}

@@ -8,6 +8,7 @@ import { isControlPlaneKind } from '../kube/control-plane-fields.js';
 import { valueAt } from '../kube/fields.js';
 import { fingerprint } from '../kube/fingerprint.js';
 import { isSurroundingKind, isWorkload, isWorkloadKind } from '../kube/kinds/index.js';
+import { mayBeDnsService } from '../model/path/dns-service.js';
 import { mayServeDns, type Scope, scopeFor } from '../model/scope.js';
 import { hasEmptyTag } from '../policy/defaulting/workload.js';
 import { runJob, type Soon, whenDone } from '../policy/engine.js';
@@ -227,6 +228,7 @@ export class Guard {
     if (isControlPlaneKind(id.kind)) return IGNORED;
     const old = oldObjectOf(review);
     if (isWorkload(old) && !mayServeDns(old, scope)) return IGNORED;
+    if (old?.kind === 'Service' && !mayBeDnsService(old, scope)) return IGNORED;
     const changeIn = (view: ClusterView): Change => ({
       writes: [],
       deletes: [id],

@@ -1,5 +1,6 @@
 // The policy and the cluster, as every command gets them from its flags.
 import type { KubeApi } from '../cluster/api.js';
+import type { LiveClusterOptions } from '../cluster/live-cluster.js';
 import type { FreshRead, Reading } from '../cluster/reader.js';
 import { parseVersionTag } from '../image/tag.js';
 import type { ClusterView } from '../kube/change.js';
@@ -80,7 +81,7 @@ export const offlineView = (kubernetes: KubernetesVersion): ClusterView => ({
   objects: new ObjectStore(),
 });
 
-export type Wanted = Omit<FreshRead, 'deadlineMs'>;
+export type Wanted = Omit<FreshRead, 'deadlineMs'> & Pick<LiveClusterOptions, 'groups'>;
 
 /**
  * A command has no older snapshot to fall back on, so a failed read stops it. A refused access review
@@ -93,7 +94,7 @@ export async function readFromCluster(
 ): Promise<ClusterView> {
   if (api === undefined) return offlineView(kubernetes);
   const { LiveCluster } = await import('../cluster/live-cluster.js');
-  const cluster = new LiveCluster({ api, settings, kubernetes });
+  const cluster = new LiveCluster({ api, settings, kubernetes, groups: wanted.groups });
   return completeView(await cluster.readFresh({ ...wanted, deadlineMs: READ_DEADLINE_MS }));
 }
 

@@ -2,18 +2,13 @@
 import { POD_LABEL_KEY } from '../catalog/distributions.js';
 import { DNS_PORT } from '../dns/answer.js';
 import { valueAt } from '../kube/fields.js';
-import {
-  isSurroundingKind,
-  isWorkload,
-  type KubeObject,
-  type Workload,
-  WORKLOAD_KINDS,
-} from '../kube/kinds/index.js';
+import { isWorkload, type KubeObject, type Workload, WORKLOAD_KINDS } from '../kube/kinds/index.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import { mountedConfigMaps } from '../kube/pod-template.js';
 import { objectKey } from '../kube/types.js';
 import { nodeCacheFlagsOf } from '../model/node-local/flags.js';
 import { kubeletConfigsFor } from '../model/network.js';
+import { mayBeDnsService } from '../model/path/dns-service.js';
 import {
   nodeCacheContainer,
   isNodeLocalName,
@@ -71,6 +66,15 @@ function workloadsIn(namespace: string, scope: Scope): WatchSource[] {
   }));
 }
 
+/** The DNS Service may have any name. */
+const servicesIn = (namespace: string, scope: Scope): WatchSource => ({
+  kind: 'Service',
+  namespace,
+  names: scope.servicesIn(namespace),
+  required: [scope.distribution.service],
+  keeps: (object) => object.kind === 'Service' && mayBeDnsService(object, scope),
+});
+
 /** What is read whatever the cluster holds. */
 export function fixedSources(scope: Scope, { minor }: KubernetesVersion): WatchSource[] {
   const inNamespace = (namespace: string): WatchSource[] => [
@@ -79,12 +83,7 @@ export function fixedSources(scope: Scope, { minor }: KubernetesVersion): WatchS
       .configMapsIn(namespace)
       .map((name) => ({ kind: 'ConfigMap', namespace, name }) as const)
       .map((id) => named(id, !isNodeLocalName(id))),
-    ...scope
-      .servicesIn(namespace)
-      .map((name) => named({ kind: 'Service', namespace, name }, name === scope.distribution.service)),
-    ...(isSurroundingKind('NetworkPolicy')
-      ? []
-      : [{ kind: 'NetworkPolicy', namespace, names: [], required: [] } as const]),
+    servicesIn(namespace, scope),
   ];
   return [
     ...scope.namespaces.flatMap(inNamespace),

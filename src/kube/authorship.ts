@@ -39,7 +39,7 @@ export function isDeclared(metadata: Metadata, path: readonly FieldStep[], value
 
 // `kubectl rollout undo` names no field manager, so the API server takes the program's name from the User-Agent.
 // Since 1.19, kubectl's other updates name their own, such as kubectl-set and kubectl-edit.
-const UNDO_MANAGER = /^(kubectl[-_.v0-9]*(exe)?|kubectl-rollout|oc)$/;
+export const UNDO_MANAGER = /^(kubectl[-_.v0-9]*(exe)?|kubectl-rollout|oc)$/;
 
 export const isSetByUndo = (metadata: Metadata, path: readonly FieldStep[]): boolean =>
   managersOf(metadata, path).some(

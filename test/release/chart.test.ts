@@ -99,7 +99,7 @@ describeHelm('chart values', () => {
     expect(webhooks).toEqual(listWith({ name: 'controlplanes.coredns-guard.io' }));
     for (const webhook of webhooks)
       expect(webhook).toMatchObject({
-        timeoutSeconds: 7,
+        timeoutSeconds: /^(networkpolicies|permissions|placement)\./.test(webhook.name) ? 2 : 7,
         clientConfig: { caBundle: btoa(values.tls.caBundle) },
       });
   });

@@ -36,7 +36,7 @@ request.operation != 'DELETE' && (
   || request.kind.kind == 'ConfigMap' && (request.operation == 'CREATE'
     ? (request.namespace + '/' + object.metadata.name) in {{ toJson $scope.customConfigMaps }}
       && (has(object.data) || has(object.binaryData))
-    : object.metadata.name != 'kubeadm-config'
+    : object.metadata.name != {{ toJson $scope.catalog.kubeadmConfig }}
       && ({{ include "coredns-guard.cel.judgedPartDiffers" (list . "ConfigMap") }})))
 {{- end -}}
 
@@ -71,7 +71,7 @@ has({{ $new }}.metadata.labels) && has({{ $old }}.metadata.labels) && {{ $new }}
 
 {{/* RKE2's Helm job uninstalls CoreDNS when a write of its own fails. */}}
 {{- define "coredns-guard.cel.rke2Job" -}}
-request.userInfo.username == 'system:serviceaccount:kube-system:helm-rke2-coredns'
+request.userInfo.username == {{ (include "coredns-guard.scope" . | fromJson).catalog.rke2JobUser | toJson }}
 {{- end -}}
 
 {{- define "coredns-guard.cel.exempt" -}}
@@ -83,7 +83,9 @@ request.userInfo.username in {{ $exempt.users | default list | toJson }}
 {{- end -}}
 
 {{- define "coredns-guard.cel.mayBreakGlass" -}}
-authorizer.group('coredns-guard.io').resource('policies').check('break-glass').allowed()
+{{- with (.Files.Get "files/kinds.json" | fromJson).breakGlass -}}
+authorizer.group({{ toJson .group }}).resource({{ toJson .resource }}).check({{ toJson .verb }}).allowed()
+{{- end -}}
 {{- end -}}
 
 {{/*
@@ -92,14 +94,15 @@ back, which it does under kubectl's bare name.
 */}}
 {{- define "coredns-guard.cel.breakGlass" -}}
 {{- if dig "breakGlass" true .Values.policy -}}
-{{- $key := "'coredns-guard.io/break-glass'" -}}
+{{- $kinds := .Files.Get "files/kinds.json" | fromJson -}}
+{{- $key := toJson $kinds.breakGlass.annotation -}}
 object != null && has(object.metadata.annotations) && {{ $key }} in object.metadata.annotations
 && object.metadata.annotations[{{ $key }}].trim() != ''
-&& !(oldObject != null && has(oldObject.metadata.annotations) && {{ $key }} in oldObject.metadata.annotations
+&& !(request.operation == 'UPDATE' && has(oldObject.metadata.annotations) && {{ $key }} in oldObject.metadata.annotations
   && oldObject.metadata.annotations[{{ $key }}] == object.metadata.annotations[{{ $key }}])
-&& !(request.kind.kind == 'Deployment' && oldObject != null && has(object.metadata.managedFields)
+&& !(request.kind.kind == 'Deployment' && request.operation == 'UPDATE' && has(object.metadata.managedFields)
   && object.metadata.managedFields.exists(entry, has(entry.manager) && entry.operation == 'Update'
-    && entry.manager.matches('^(kubectl[-_.v0-9]*(exe)?|kubectl-rollout|oc)$')
+    && entry.manager.matches({{ toJson $kinds.undoManager }})
     && has(entry.fieldsV1) && 'f:metadata' in entry.fieldsV1 && 'f:annotations' in entry.fieldsV1['f:metadata']
     && ('f:' + {{ $key }}) in entry.fieldsV1['f:metadata']['f:annotations']))
 && {{ include "coredns-guard.cel.mayBreakGlass" . }}
@@ -118,10 +121,17 @@ object != null && oldObject != null && has(object.metadata.managedFields)
 && {{ include "coredns-guard.cel.mayBreakGlass" . }}
 {{- end -}}
 
-{{/* The reasons, by name, for which a change may pass while the guard is down. As JSON. */}}
+{{/* The condition that leaves a write to the webhook break-glass. */}}
+{{- define "coredns-guard.notBreakGlass" -}}
+{{- with include "coredns-guard.cel.breakGlass" . -}}
+{{- include "coredns-guard.condition" (list "not-break-glass" (printf "!(%s)" .)) -}}
+{{- end -}}
+{{- end -}}
+
+{{/* The other reasons, by name, for which a change may pass while the guard is down. As JSON. */}}
 {{- define "coredns-guard.waivers" -}}
 {{- $waivers := dict -}}
-{{- range $name, $template := dict "exempt" "exempt" "break-glass" "breakGlass" "kubeadm" "kubeadm" "rke2-job" "rke2Job" -}}
+{{- range $name, $template := dict "exempt" "exempt" "kubeadm" "kubeadm" "rke2-job" "rke2Job" -}}
   {{- with include (printf "coredns-guard.cel.%s" $template) $ }}{{ $_ := set $waivers $name . }}{{ end -}}
 {{- end -}}
 {{- toJson $waivers -}}

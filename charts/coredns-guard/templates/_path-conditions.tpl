@@ -12,9 +12,9 @@ spare calls: the server decides again what it guards.
 {{- $scope := include "coredns-guard.scope" . | fromJson -}}
 {{ include "coredns-guard.cel.mutate.daemonsets" . }}
 || [object, oldObject].exists(o, o != null && (
-  has(o.metadata.name) && o.metadata.name in {{ toJson $scope.nodeLocal }}
+  has(o.metadata.name) && o.metadata.name in {{ toJson $scope.catalog.nodeLocal }}
   || has(o.spec.template.spec.containers) && o.spec.template.spec.containers.exists(container,
-    has(container.image) && container.image.matches('node-cache|node-?local-?dns'))))
+    has(container.image) && container.image.matches({{ toJson $scope.catalog.nodeLocalImage }}))))
 {{- end -}}
 
 {{/* A condition cannot see what is mounted, so a ConfigMap of any name counts if a key looks like a file of CoreDNS's. */}}
@@ -23,7 +23,7 @@ spare calls: the server decides again what it guards.
 {{- $corednsFile := "'(?i)corefile|hosts$|^(db|hosts)[.]|[.](server|override|db|zone)$'" -}}
 !({{ include "coredns-guard.cel.guarded" . }})
 && [object, oldObject].exists(o, o != null && (
-  has(o.metadata.name) && (o.metadata.name in {{ toJson $scope.nodeLocal }}
+  has(o.metadata.name) && (o.metadata.name in {{ toJson $scope.catalog.nodeLocal }}
     {{- range $scope.configMapPrefixes }}
     || (request.namespace + '/' + o.metadata.name).startsWith({{ toJson . }})
     {{- end }})
@@ -32,17 +32,12 @@ spare calls: the server decides again what it guards.
     || has(o.binaryData) && o.binaryData.exists(key, key.matches({{ $corednsFile }})))))
 {{- end -}}
 
+{{/* The DNS Service may have any name. */}}
 {{- define "coredns-guard.cel.validate.services" -}}
 {{- $scope := include "coredns-guard.scope" . | fromJson -}}
 request.namespace in {{ toJson $scope.targetNamespaces }}
-&& [object, oldObject].exists(o, o != null && has(o.metadata.name) && o.metadata.name in {{ toJson $scope.services }})
-{{- end -}}
-
-{{/* Any policy may select the DNS pods, by labels that the chart does not know. */}}
-{{- define "coredns-guard.cel.validate.networkpolicies" -}}
-{{- $scope := include "coredns-guard.scope" . | fromJson -}}
-request.namespace in {{ toJson $scope.targetNamespaces }}
-&& (request.operation != 'UPDATE' || object.spec != oldObject.spec)
+&& [object, oldObject].exists(o, o != null && (has(o.metadata.name) && o.metadata.name in {{ toJson $scope.services }}
+  || has(o.spec.ports) && o.spec.ports.exists(each, each.port == {{ $scope.catalog.dnsPort }})))
 {{- end -}}
 
 {{/*

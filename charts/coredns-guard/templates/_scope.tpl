@@ -26,14 +26,18 @@ run time, so this covers every distribution that it can detect.
 {{- $configMaps := list -}}
 {{- $prefixes := list -}}
 {{- $custom := list -}}
+{{- $accounts := list -}}
 {{- range .Values.policy.targets | default $targets -}}
   {{- $namespace := .namespace | default $catalog.namespace -}}
   {{- $target := printf "%s/%s" $namespace (.name | default "coredns") -}}
   {{- $namespaces = append $namespaces $namespace -}}
   {{- $workloads = append $workloads $target -}}
+  {{- /* A condition cannot see which account the pods use. In kube-system, most are the control plane's. */ -}}
+  {{- $account := ternary (printf "(.*dns.*|default|%s)" (base $target)) ".*" (eq $namespace $catalog.namespace) -}}
+  {{- $accounts = append $accounts (print $namespace ":" $account) -}}
   {{- /* CoreDNS's own Helm chart names the Service after the Deployment. */ -}}
   {{- $services = append $services (base $target) -}}
-  {{- $custom = append $custom (printf "%s-custom" $target) -}}
+  {{- $custom = append $custom (print $target $catalog.customSuffix) -}}
   {{- $configMaps = concat $configMaps (list $target (last $custom)) -}}
   {{- range .configMaps -}}
     {{- $entry := printf "%s/%s" $namespace (trimSuffix "*" .) -}}
@@ -43,13 +47,14 @@ run time, so this covers every distribution that it can detect.
 
 {{- dict
   "targetNamespaces" (uniq $namespaces)
-  "namespaces" (append $namespaces "kube-system" | uniq)
+  "namespaces" (append $namespaces $catalog.namespace | uniq)
   "workloads" (uniq $workloads)
-  "configMaps" (append $configMaps "kube-system/kubeadm-config" | uniq)
+  "configMaps" (append $configMaps (print $catalog.namespace "/" $catalog.kubeadmConfig) | uniq)
   "configMapPrefixes" (uniq $prefixes)
-  "nodeLocal" $catalog.nodeLocal
+  "catalog" (omit $catalog "distributions")
+  "accounts" (printf "(%s)$" (uniq $accounts | join "|"))
   "customConfigMaps" (uniq $custom)
-  "services" (append $services $catalog.cacheUpstream | uniq)
+  "services" (append $services $catalog.nodeLocalUpstream | uniq)
   "podLabels" (uniq $podLabels)
   "likelyTarget" (ternary $likely (first $workloads) (empty .Values.policy.targets))
   | toJson -}}

@@ -21,7 +21,8 @@ annotations:
   {{- mergeOverwrite $annotations .Values.webhook.annotations | toYaml | nindent 2 }}
 {{- end -}}
 
-{{/* What every webhook has. Takes (list $ PATH), and may take a limit on the time-out as a third. */}}
+{{/* What every webhook has. Takes (list $ PATH), and may take a limit on the time-out as a third.
+The guard fills in an empty path, with a secret that proves the API server. */}}
 {{- define "coredns-guard.webhookCall" -}}
 {{- $root := first . -}}
 admissionReviewVersions: [v1]
@@ -35,7 +36,9 @@ clientConfig:
   service:
     name: {{ include "coredns-guard.fullname" $root }}
     namespace: {{ $root.Release.Namespace | quote }}
-    path: {{ index . 1 }}
+    {{- with index . 1 }}
+    path: {{ . }}
+    {{- end }}
     port: 443
 {{- end -}}
 
@@ -71,7 +74,7 @@ waits 10 seconds at most: the API server gives a whole write 34, and a hung guar
   {{- if eq $route "mutate" }}
   reinvocationPolicy: IfNeeded
   {{- end }}
-  {{- include "coredns-guard.webhookCall" (list $root (printf "/%s" $route) 10) | nindent 2 }}
+  {{- include "coredns-guard.webhookCall" (list $root (ternary "/mutate" "" (eq $route "mutate")) 10) | nindent 2 }}
   {{- include "coredns-guard.namespaceSelector" $root | nindent 2 }}
   rules:
     {{- include "coredns-guard.rule" . | nindent 4 }}
@@ -81,6 +84,8 @@ waits 10 seconds at most: the API server gives a whole write 34, and a hung guar
     {{- include "coredns-guard.condition" (list "guarded" $expression) | nindent 4 }}
     {{- if eq $route "mutate" }}
     {{- include "coredns-guard.lacksATag" $root | nindent 4 }}
+    {{- else if ne (last .) "scale" }}
+    {{- include "coredns-guard.notBreakGlass" $root | nindent 4 }}
     {{- end }}
   {{- end }}
 {{- end -}}
@@ -100,11 +105,8 @@ waits 10 seconds at most: the API server gives a whole write 34, and a hung guar
 {{/* As a JSON list of "group/resource". */}}
 {{- define "coredns-guard.controlPlaneResources" -}}
 {{- $resources := list -}}
-{{- if dig "controlPlanes" "kamaji" false .Values.policy -}}
-  {{- $resources = list "kamaji.clastix.io/tenantcontrolplanes" "controlplane.cluster.x-k8s.io/kamajicontrolplanes" -}}
-{{- end -}}
-{{- if dig "controlPlanes" "clusterApi" false .Values.policy -}}
-  {{- $resources = append $resources "controlplane.cluster.x-k8s.io/kubeadmcontrolplanes" -}}
+{{- range (.Files.Get "files/kinds.json" | fromJson).controlPlanes -}}
+  {{- if dig "controlPlanes" .controller false $.Values.policy }}{{ $resources = append $resources .resource }}{{ end -}}
 {{- end -}}
 {{- toJson $resources -}}
 {{- end -}}

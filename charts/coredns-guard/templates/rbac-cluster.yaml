@@ -13,18 +13,17 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
+  {{- include "coredns-guard.surroundingsRules" (list . true) | indent 2 }}
   {{- range include "coredns-guard.controlPlaneResources" . | fromJsonArray }}
   - apiGroups: [{{ dir . }}]
     resources: [{{ base . }}]
     verbs: [list]
   {{- end }}
-  {{- if eq .Values.tls.source "self-managed" }}
-  # Keeps caBundle set.
+  # Keeps caBundle, the path and the owner set. OwnerReferencesPermissionEnforcement asks `delete` for the last.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [{{ $fullname }}]
-    verbs: [get, patch]
-  {{- end }}
+    verbs: [get, watch, patch, delete]
   {{- if include "coredns-guard.controlPlaneRules" . }}
   {{- if include "coredns-guard.publishesReports" . }}
   # A tenant's results go into its own namespace.
@@ -47,7 +46,9 @@ metadata:
   labels:
     {{- include "coredns-guard.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [coredns-guard.io]
-    resources: [policies]
-    verbs: [break-glass]
+  {{- with (.Files.Get "files/kinds.json" | fromJson).breakGlass }}
+  - apiGroups: [{{ .group }}]
+    resources: [{{ .resource }}]
+    verbs: [{{ .verb }}]
+  {{- end }}
 {{- end }}

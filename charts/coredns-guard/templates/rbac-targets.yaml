@@ -11,13 +11,11 @@
 {{- range $scope.configMaps }}
   {{- if eq (dir .) $namespace }}{{ $configMaps = append $configMaps (base .) }}{{ end }}
 {{- end }}
-{{- $configMaps = concat $configMaps $scope.nodeLocal }}
+{{- $configMaps = concat $configMaps $scope.catalog.nodeLocal }}
 {{- /* The kubelets' settings name the cluster domain. kubeadm put the minor in the name until 1.23. */}}
-{{- if eq $namespace "kube-system" }}
-  {{- $configMaps = append $configMaps "kubelet-config" }}
-  {{- if semverCompare "<1.24-0" $.Capabilities.KubeVersion.Version }}
-    {{- range untilStep 18 24 1 }}{{ $configMaps = append $configMaps (printf "kubelet-config-1.%d" .) }}{{ end }}
-  {{- end }}
+{{- if eq $namespace $scope.catalog.namespace }}
+  {{- $names := $scope.catalog.kubeletConfigs }}
+  {{- $configMaps = concat $configMaps (include "coredns-guard.since" (list $ "1.24") | empty | ternary $names (slice $names 0 1)) }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -52,20 +50,17 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
-  - apiGroups: [networking.k8s.io]
-    resources: [networkpolicies]
-    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [services, endpoints]
-    resourceNames: {{ toJson $scope.services }}
     verbs: [get, list, watch]
+  {{- include "coredns-guard.surroundingsRules" (list $ false) | indent 2 }}
   {{- else }}
   - apiGroups: [apps]
     resources: [daemonsets]
-    resourceNames: {{ toJson $scope.nodeLocal }}
+    resourceNames: {{ toJson $scope.catalog.nodeLocal }}
     verbs: [get, list, watch]
   {{- end }}
-  {{- if eq $namespace "kube-system" }}
+  {{- if eq $namespace $scope.catalog.namespace }}
   # They say whether RKE2's Helm job would uninstall CoreDNS after a denial.
   - apiGroups: [helm.cattle.io]
     resources: [helmcharts, helmchartconfigs]

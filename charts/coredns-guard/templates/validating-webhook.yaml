@@ -11,7 +11,7 @@ webhooks:
   # Writes that change what DNS runs.
   - name: changes.coredns-guard.io
     failurePolicy: {{ if include "coredns-guard.failsClosed" . }}Fail{{ else }}Ignore{{ end }}
-    {{- include "coredns-guard.webhookCall" (list . "/validate") | nindent 4 }}
+    {{- include "coredns-guard.webhookCall" (list . "") | nindent 4 }}
     {{- include "coredns-guard.namespaceSelector" . | nindent 4 }}
     rules:
       {{- include "coredns-guard.rule" (list . "validate" "deployments" "DELETE") | nindent 6 }}
@@ -22,11 +22,12 @@ webhooks:
       {{- range $name, $waiver := $waivers }}
       {{- include "coredns-guard.condition" (list (printf "not-%s" $name) (printf "!(%s)" $waiver)) | nindent 6 }}
       {{- end }}
+      {{- include "coredns-guard.notBreakGlass" . | nindent 6 }}
   # Exactly the guarded writes that the webhook above leaves, so each is judged once.
   {{- end }}
   - name: validate.coredns-guard.io
     failurePolicy: Ignore
-    {{- include "coredns-guard.webhookCall" (list . "/validate") | nindent 4 }}
+    {{- include "coredns-guard.webhookCall" (list . "") | nindent 4 }}
     {{- include "coredns-guard.namespaceSelector" . | nindent 4 }}
     rules:
       {{- include "coredns-guard.rule" (list . "validate" "deployments") | nindent 6 }}
@@ -37,18 +38,33 @@ webhooks:
     matchConditions:
       {{- $guarded | nindent 6 }}
       {{- include "coredns-guard.condition" (list "fails-open" $failsOpen) | nindent 6 }}
+      {{- include "coredns-guard.notBreakGlass" . | nindent 6 }}
     {{- end }}
   {{- /* Without match conditions, the webhook above gets every ConfigMap already. */}}
   {{- if $hasConditions }}
   {{- include "coredns-guard.pathWebhook" (list . "validate" "configmaps") | nindent 2 }}
   {{- end }}
-  {{- range list "daemonsets" "services" "networkpolicies" "scale" }}
+  {{- range list "daemonsets" "services" "scale" }}
   {{- include "coredns-guard.pathWebhook" (list $ "validate" .) | nindent 2 }}
   {{- end }}
+  {{- with and $hasConditions (include "coredns-guard.cel.breakGlass" .) }}
+  # The API server has checked the verb, so its holder gets in even while the guard's own check would fail.
+  - name: break-glass.coredns-guard.io
+    failurePolicy: Ignore
+    {{- include "coredns-guard.webhookCall" (list $ ($.Files.Get "files/kinds.json" | fromJson).breakGlass.path 10) | nindent 4 }}
+    {{- include "coredns-guard.namespaceSelector" $ | nindent 4 }}
+    rules:
+      {{- range list "deployments" "configmaps" "daemonsets" "services" }}
+      {{- include "coredns-guard.rule" (list $ "validate" . "DELETE") | nindent 6 }}
+      {{- end }}
+    matchConditions:
+      {{- include "coredns-guard.condition" (list "break-glass" .) | nindent 6 }}
+  {{- end }}
+  {{- include "coredns-guard.surroundingsWebhooks" . | nindent 2 }}
   {{- with include "coredns-guard.controlPlaneRules" . }}
   - name: controlplanes.coredns-guard.io
     failurePolicy: Ignore
-    {{- include "coredns-guard.webhookCall" (list $ "/validate") | nindent 4 }}
+    {{- include "coredns-guard.webhookCall" (list $ "") | nindent 4 }}
     rules:
       {{- trim . | nindent 6 }}
   {{- end }}

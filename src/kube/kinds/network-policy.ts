@@ -40,6 +40,7 @@ export const networkPolicyKind = defineKind({
   group: 'networking.k8s.io',
   version: 'v1',
   resource: 'networkpolicies',
+  surroundings: { group: 'networkPolicies' },
   judgedParts: [['spec']],
   decode(raw) {
     const { metadata, spec } = readFields(schema, raw);

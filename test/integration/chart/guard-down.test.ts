@@ -64,7 +64,7 @@ function deployment(metadata: object, labels: object) {
 const daemonSet = (name: string, labels = {}) => ({ ...deployment({ name }, labels), kind: 'DaemonSet' });
 const untagged = (workload: object) =>
   JSON.parse(JSON.stringify(workload).replace(IMAGE, COREDNS_REPOSITORY));
-const service = (name: string) => ({ metadata: { name }, spec: { ports: [{ port: 53 }] } });
+const service = (name: string, port = 53) => ({ metadata: { name }, spec: { ports: [{ port }] } });
 const policy = (name: string) => ({ metadata: { name }, spec: { podSelector: {} } });
 const withKey = (key: string) => create(CONFIG_MAPS, configMap({ name: 'any' }, { [key]: '' }));
 const remove = (path: string): Write => ({ method: 'DELETE', path });
@@ -136,8 +136,6 @@ const SENT_AND_ADMITTED: Record<string, Write> = {
   'creating an empty coredns-custom': create(CONFIG_MAPS, configMap({ name: 'coredns-custom' })),
   'an exempt user': patch(COREDNS, NEW_IMAGE, "o'neil"),
   'an exempt group': patch(COREFILE, NEW_COREFILE, 'addon-manager'),
-  "an administrator's break-glass": patch(COREDNS, { ...NEW_IMAGE, ...breakGlass('outage') }),
-  "break-glass by the chart's role": patch(COREFILE, { ...NEW_COREFILE, ...breakGlass('outage') }, 'on-call'),
 };
 
 const KEYS = ['Corefile', 'a.server', 'a.override', 'db.example.com', 'example.db', 'a.zone', 'NodeHosts'];
@@ -164,6 +162,20 @@ const REST_OF_THE_PATH: [string, Write, string, number][] = [
     1,
   ],
   ['a new DNS Service', create(SERVICES, service('rke2-coredns-rke2-coredns')), 'services', 1],
+  ['one of another name', create(SERVICES, service('resolver')), 'services', 1],
+  [
+    "an administrator's break-glass",
+    patch(COREDNS, { ...NEW_IMAGE, ...breakGlass('outage') }),
+    'break-glass',
+    1,
+  ],
+  [
+    "break-glass by the chart's role",
+    patch(COREFILE, { ...NEW_COREFILE, ...breakGlass('outage') }, 'on-call'),
+    'break-glass',
+    1,
+  ],
+  ['break-glass on the Service', patch(`${SERVICES}/kube-dns`, breakGlass('outage')), 'break-glass', 1],
   ['a new selector', patch(`${SERVICES}/kube-dns`, { spec: { selector: { a: 'b' } } }), 'services', 1],
   ['deleting the DNS Service', remove(`${SERVICES}/kube-dns`), 'services', 1],
   ['a new NetworkPolicy', create(POLICIES, policy('new')), 'networkpolicies', 1],
@@ -176,7 +188,7 @@ const REST_OF_THE_PATH: [string, Write, string, number][] = [
 
 const NEVER_SENT: Record<string, Write> = {
   'another DaemonSet': create(DAEMON_SETS, daemonSet('kube-proxy')),
-  'another Service': create(SERVICES, service('metrics-server')),
+  'another Service': create(SERVICES, service('metrics-server', 443)),
   'kube-dns in another namespace': create('/api/v1/namespaces/default/services', service('kube-dns')),
   'a NetworkPolicy in another namespace': create(POLICIES.replace('kube-system', 'default'), policy('new')),
   'a label on a NetworkPolicy': patch(`${POLICIES}/old`, { metadata: { labels: { a: 'b' } } }),

@@ -22,13 +22,13 @@ const released = (name: string) => new URL(`../../fixtures/release-1/${name}`, i
 const IMAGE = `${COREDNS_REPOSITORY}:v1.12.1`;
 const named = (name: string) => ({ name, namespace: 'kube-system' });
 
-const service = (name: string) => ({
+const service = (name: string, port = 53) => ({
   apiVersion: 'v1',
   kind: 'Service',
   metadata: named(name),
   spec: {
     selector: { 'k8s-app': 'kube-dns' },
-    ports: ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), port: 53, protocol })),
+    ports: ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), port, protocol })),
   },
 });
 const networkPolicy = (name: string, podSelector: object) => ({
@@ -123,7 +123,7 @@ describeNewest('an upgrade from release 0.1.0', () => {
         const body = JSON.parse((await plane.request(path)).text);
         for (const webhook of body.webhooks)
           webhook.clientConfig = {
-            url: guard.url + webhook.clientConfig.service.path,
+            url: guard.url + (webhook.clientConfig.service.path ?? '/validate'),
             caBundle: btoa(guard.ca),
           };
         await plane.mustRequest(path, { method: 'PUT', body });
@@ -184,7 +184,7 @@ describeNewest('an upgrade from release 0.1.0', () => {
     it('is not called for unrelated writes', async () => {
       const before = await callCount();
       const settings = { ...corednsConfigMap({ 'config.yaml': '' }), metadata: named('settings') };
-      const objects = [service('other'), daemonSet('agent', 'agent:1', 'agent'), settings];
+      const objects = [service('other', 80), daemonSet('agent', 'agent:1', 'agent'), settings];
       expect(await dryRun('create -f-', objects)).toMatchObject({ result: 'admitted' });
       await expectAdmitted([
         'scale deployment/coredns --replicas=3',
