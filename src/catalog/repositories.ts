@@ -10,11 +10,18 @@ export interface TagSpelling {
 
 const KUBERNETES_REGISTRIES = [KUBERNETES_REGISTRY, LEGACY_REGISTRY];
 
+/** They serve `PUBLISHED_IMAGES`. The old registry redirects to the new one. */
+export const PROMOTED_REPOSITORIES: readonly string[] = KUBERNETES_REGISTRIES.map((host) => `${host}/coredns/coredns`);
+
+export const NODE_CACHE_REPOSITORY = `${KUBERNETES_REGISTRY}/dns/k8s-dns-node-cache`;
+
+export const DOCKER_HUB_REPOSITORY = 'docker.io/coredns/coredns';
+
 /** Where the CoreDNS project and Kubernetes publish stock images, by normalised name. */
 export const PUBLIC_REPOSITORIES: ReadonlyMap<string, TagSpelling> = new Map<string, TagSpelling>([
-  ...KUBERNETES_REGISTRIES.map((host) => [`${host}/coredns/coredns`, { prefix: 'v' }] as const),
+  ...PROMOTED_REPOSITORIES.map((name) => [name, { prefix: 'v' }] as const),
   ...KUBERNETES_REGISTRIES.map((host) => [`${host}/coredns`, { prefix: '' }] as const),
-  ['docker.io/coredns/coredns', { prefix: '' }],
+  [DOCKER_HUB_REPOSITORY, { prefix: '' }],
 ]);
 
 /** The paths that kubeadm used until 1.20. They got no release after that. */

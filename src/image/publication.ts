@@ -1,13 +1,18 @@
+import gt from 'semver/functions/gt.js';
 import gte from 'semver/functions/gte.js';
+import { COREDNS_RELEASES } from '../catalog/coredns-releases.js';
 import { KUBERNETES_REGISTRY, NESTED_PATH_SINCE } from '../catalog/kubeadm.js';
 import { NODE_CACHE_IMAGE } from '../catalog/node-local.js';
+import { PUBLISHED_IMAGES, type PublishedImage } from '../catalog/published-images.js';
 import {
   FLAT_REPOSITORIES,
   LOOK_ALIKE_IMAGE,
+  PROMOTED_REPOSITORIES,
   PUBLIC_REPOSITORIES,
   UNPUBLISHED_REPOSITORY,
 } from '../catalog/repositories.js';
-import { type ImageReference, lastSegment } from './reference.js';
+import { type ImageReference, lastSegment, referenceOf } from './reference.js';
+import { type ImagePolicy, releaseWithDigest } from './release.js';
 import { parseVersionTag } from './tag.js';
 
 export const isLookAlike = (image: ImageReference): boolean => LOOK_ALIKE_IMAGE.test(lastSegment(image));
@@ -46,4 +51,41 @@ export function findUnpublished(image: ImageReference): Unpublished | undefined 
     reason: `this repository's tags ${spelling.prefix ? 'start with' : 'have no'} "v"`,
     instead: `${image.repository}:${spelling.prefix}${tag.version}`,
   };
+}
+
+/** A tag that lies between two that were published, and is not one itself. */
+export interface SkippedTag {
+  /** It is a CoreDNS release, so its absence is certain. Any other tag is only not known. */
+  readonly isRelease: boolean;
+  readonly nearest: readonly string[];
+}
+
+/** The published versions on both sides of one that Kubernetes' registry passed over, the newer one first. */
+export function neighboursOfSkipped(skipped: string, { catalog }: ImagePolicy): string[] | undefined {
+  const isIt = ({ version }: PublishedImage) => version === skipped;
+  if (PUBLISHED_IMAGES.some(isIt) || catalog.releases.some(isIt)) return undefined;
+  const after = PUBLISHED_IMAGES.findIndex(({ version }) => gt(version, skipped));
+  const [older, newer] = [PUBLISHED_IMAGES[after - 1], PUBLISHED_IMAGES[after]];
+  return older && newer && [newer.version, older.version];
+}
+
+/** Only Kubernetes' registry lists what it holds. With a digest, the runtime never looks the tag up. */
+export function findSkippedTag(image: ImageReference, policy: ImagePolicy): SkippedTag | undefined {
+  const tag = parseVersionTag(image.tag);
+  if (tag === undefined || image.digest !== undefined || !PROMOTED_REPOSITORIES.includes(image.name)) return undefined;
+  const nearest = neighboursOfSkipped(tag.version, policy);
+  return nearest && { isRelease: tag.suffix === '' && COREDNS_RELEASES.includes(tag.version), nearest };
+}
+
+export function wasNeverPublished(image: string, policy: ImagePolicy): boolean {
+  const reference = referenceOf(image);
+  return reference !== undefined && findSkippedTag(reference, policy)?.isRelease === true;
+}
+
+/** Undefined where they are not known: a mirror's tag may be a copy of any build. */
+export function architecturesOf(image: ImageReference, policy: ImagePolicy): readonly string[] | undefined {
+  if (image.digest !== undefined) return releaseWithDigest(image.digest, policy)?.architectures;
+  if (!PROMOTED_REPOSITORIES.includes(image.name)) return undefined;
+  const isIt = ({ version }: PublishedImage) => `v${version}` === image.tag;
+  return (PUBLISHED_IMAGES.find(isIt) ?? policy.catalog.releases.find(isIt))?.architectures;
 }

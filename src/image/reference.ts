@@ -20,7 +20,9 @@ const TAG = /^\w[\w.-]{0,127}$/;
 const DIGEST = /^(?:sha256:[a-f0-9]{64}|sha384:[a-f0-9]{96}|sha512:[a-f0-9]{128})$/;
 const IMAGE_ID = /^[a-f0-9]{64}$/;
 
-const DOCKER_HUB = 'docker.io';
+export const DOCKER_HUB = 'docker.io';
+
+export const isDigest = (text: string): boolean => DIGEST.test(text);
 
 export const isTag = (text: string): boolean => TAG.test(text);
 

@@ -1,6 +1,5 @@
-import { effectiveTag } from '../image/allowlist.js';
 import { canonicalReference, type ImageReference, referenceOf } from '../image/reference.js';
-import { parseVersionTag } from '../image/tag.js';
+import { versionOf } from '../image/release.js';
 import type { Place } from '../kube/place.js';
 import type { Settings } from '../settings/schema.js';
 
@@ -24,7 +23,7 @@ export interface ImageUse {
   readonly reference: ImageReference | undefined;
   /** The same for every spelling of the reference. */
   readonly identity: string;
-  /** The CoreDNS version that the tag names. */
+  /** The CoreDNS version that the digest or the tag names. */
   readonly version: string | undefined;
   readonly place: Place;
   /** Such as `init container "setup"`. */
@@ -36,7 +35,7 @@ export interface ImageUse {
 
 export function imageUse(
   text: string | undefined,
-  { images }: Settings,
+  settings: Settings,
   details: Pick<ImageUse, 'role' | 'place' | 'holder' | 'pullPolicy' | 'setIn'>,
 ): ImageUse {
   const reference = referenceOf(text);
@@ -44,7 +43,7 @@ export function imageUse(
     text,
     reference,
     identity: reference ? canonicalReference(reference) : (text ?? ''),
-    version: parseVersionTag(reference && effectiveTag(images.allow, reference))?.version,
+    version: reference && versionOf(reference, settings),
     ...details,
   };
 }

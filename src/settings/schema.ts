@@ -6,6 +6,8 @@ import { parseCIDR } from '../go/net.js';
 import { parseAllowEntry } from '../image/allowlist.js';
 import { isTag, isUntagged, referenceOf } from '../image/reference.js';
 import { parseVersionTag } from '../image/tag.js';
+import { catalogSection } from './catalog.js';
+import { described, nonEmptyList, optional, section, text, withDefault, word } from './fields.js';
 
 export type Severity = 'deny' | 'warn';
 
@@ -14,28 +16,6 @@ export interface RuleSetting {
   readonly id: string;
   readonly severity: Severity;
 }
-
-function described<Schema extends z.ZodMiniType>(description: string, schema: Schema) {
-  z.globalRegistry.add(schema, { description });
-  return schema;
-}
-
-const optional = <Schema extends z.ZodMiniType>(description: string, schema: Schema) =>
-  described(description, z.optional(schema));
-
-function withDefault<Schema extends z.ZodMiniType>(
-  description: string,
-  schema: Schema,
-  value: z.input<Schema>,
-) {
-  return described(description, z.prefault(schema, value as never));
-}
-
-const section = <Shape extends z.core.$ZodLooseShape>(description: string, shape: Shape) =>
-  withDefault(description, z.strictObject(shape), {} as never);
-
-const text = (accepts: (value: string) => boolean, expected: string) =>
-  z.string().check(z.refine(accepts, `is not ${expected}`));
 
 const objectName = z
   .string()
@@ -53,7 +33,6 @@ const configMapEntry = z
       'is not a Kubernetes name: use lower-case letters, digits and "-", and at most a final "*"',
     ),
   );
-const word = z.string().check(z.minLength(1, 'must not be empty'));
 
 const allowEntry = z.pipe(
   z.string(),
@@ -87,9 +66,6 @@ const target = z.strictObject({
 const domainName = z
   .string()
   .check(z.regex(/^[\w*-]{1,63}(\.[\w-]{1,63})*\.?$/, 'is not a DNS name, such as db.example.com'));
-
-const nonEmptyList = <Item extends z.ZodMiniType>(item: Item) =>
-  z.array(item).check(z.minLength(1, 'must not be empty: list a value, or remove the key'));
 
 const upstream = text(
   (value) => value.startsWith('/') || parseAddress(value.replace(/^\w+:\/\//, '')).ip !== undefined,
@@ -125,8 +101,8 @@ const exception = (rules: readonly RuleSetting[]) =>
         .string()
         .check(
           z.regex(
-            /^[A-Z][A-Za-z]+\/[a-z0-9-]+\/[a-z0-9.-]+$/,
-            'is not KIND/NAMESPACE/NAME, such as Deployment/kube-system/coredns',
+            /^[A-Z][A-Za-z]+\/(?:[a-z0-9-]+\/)?[^/\s]+$/,
+            'is not KIND/NAMESPACE/NAME, such as Deployment/kube-system/coredns, or KIND/NAME for a kind without namespaces',
           ),
         ),
     ),
@@ -187,6 +163,7 @@ export const settingsSchemaFor = (rules: readonly RuleSetting[]) =>
       ),
       preloaded: withDefault('Whether nodes hold the images and cannot pull them.', z.boolean(), false),
     }),
+    catalog: catalogSection,
     corefile: section('How Corefiles are judged.', {
       extraPlugins: withDefault('Plugins compiled into a custom image.', z.array(word), []),
     }),

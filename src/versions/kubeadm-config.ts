@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { DNS_NAMESPACE } from '../catalog/distributions.js';
-import { kubeadmRow, KUBERNETES_REGISTRY } from '../catalog/kubeadm.js';
+import { kubeadmRegistry, KUBERNETES_REGISTRY } from '../catalog/kubeadm.js';
 import { embeddedYaml } from '../kube/embedded-yaml.js';
 import { optionalText } from '../kube/fields.js';
 import { type KubernetesVersion, parseKubernetesVersion } from '../kube/kubernetes-version.js';
@@ -71,7 +71,7 @@ const NESTED_FROM_MINOR = 21;
  * gets `MIRROR/coredns`; 1.21.0 alone nested there too (cmd/kubeadm/app/images/images.go).
  */
 export function kubeadmRepository(kubernetes: KubernetesVersion, configured?: KubeadmRepositories): string {
-  const { registry } = kubeadmRow(kubernetes);
+  const registry = kubeadmRegistry(kubernetes);
   const base = (configured?.dnsRepository ?? configured?.imageRepository ?? registry).replace(/\/$/, '');
   // The binary may be newer than the cluster, so today's registry counts as the default on every minor.
   const isDefault = base === registry || base === KUBERNETES_REGISTRY;

@@ -1,7 +1,7 @@
 // The one answer to "which CoreDNS belongs on this cluster, and why".
 import gte from 'semver/functions/gte.js';
 import type { Distribution, Match } from '../catalog/distributions.js';
-import { kubeadmRow, kubeadmVersions, NEWEST_MINOR, OLDEST_MINOR } from '../catalog/kubeadm.js';
+import { type KubeadmRow, kubeadmRow, kubeadmRowsWith, newestMinorOf, OLDEST_MINOR } from '../catalog/kubeadm.js';
 import { parseVersionTag } from '../image/tag.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import type { Settings } from '../settings/schema.js';
@@ -25,6 +25,8 @@ export interface Resolution extends DefaultVersion {
   readonly kubernetes: KubernetesVersion;
   readonly distribution: Distribution;
   readonly kubeadm: KubeadmConfig | undefined;
+  /** kubeadm's table, with the rows that the policy adds. */
+  readonly kubeadmRows: readonly KubeadmRow[];
   readonly match: Match;
   readonly accepted: AcceptedVersions;
   /** The default of the next minor, while kubeadm-config says that an upgrade to it is under way. */
@@ -52,18 +54,18 @@ function shippedVersion(
   return (reached ?? rows[0])?.coredns ?? ships[minor]?.at(-1);
 }
 
-function tableDefault(distribution: Distribution, kubernetes: KubernetesVersion): DefaultVersion {
+function tableDefault(distribution: Distribution, kubernetes: KubernetesVersion, rows: readonly KubeadmRow[]): DefaultVersion {
   const version = shippedVersion(distribution, kubernetes);
   const reason = (whose: string) => `${whose}'s default for Kubernetes ${kubernetes.text}`;
   return version === undefined
-    ? { version: kubeadmRow(kubernetes).coredns, origin: 'kubeadm', reason: reason('kubeadm') }
+    ? { version: kubeadmRow(kubernetes, rows).coredns, origin: 'kubeadm', reason: reason('kubeadm') }
     : { version, origin: 'distribution', reason: reason(distribution.name) };
 }
 
-function kubeadmBands(kubernetes: KubernetesVersion, match: Match): Band[] {
-  const versions = kubeadmVersions(kubernetes.minor);
-  if (versions.length > 0) return versions.map((version) => bandOf(version, match));
-  return [bandOf(kubeadmRow(kubernetes).coredns, kubernetes.minor > NEWEST_MINOR ? 'newer' : match)];
+function kubeadmBands(kubernetes: KubernetesVersion, match: Match, rows: readonly KubeadmRow[]): Band[] {
+  const ofMinor = rows.filter(({ minor }) => minor === kubernetes.minor);
+  if (ofMinor.length > 0) return ofMinor.map(({ coredns }) => bandOf(coredns, match));
+  return [bandOf(kubeadmRow(kubernetes, rows).coredns, kubernetes.minor > newestMinorOf(rows) ? 'newer' : match)];
 }
 
 function distributionBands({ ships }: Distribution, minor: number, match: Match): Band[] {
@@ -74,10 +76,10 @@ function distributionBands({ ships }: Distribution, minor: number, match: Match)
   return [{ from, through, match: minor > lastMinor ? 'newer' : match }];
 }
 
-function outsideTable({ minor, text }: KubernetesVersion): string[] {
-  if (minor > NEWEST_MINOR) {
+function outsideTable({ minor, text }: KubernetesVersion, newestMinor: number): string[] {
+  if (minor > newestMinor) {
     return [
-      `Kubernetes ${text} is newer than the catalogue, so the CoreDNS of 1.${NEWEST_MINOR} and every newer one is accepted. Upgrade coredns-guard, or set version.pin.`,
+      `Kubernetes ${text} is newer than the catalogue, so the CoreDNS of 1.${newestMinor} and every newer one is accepted. Upgrade coredns-guard, add a row to catalog.kubernetes, or set version.pin.`,
     ];
   }
   if (minor >= OLDEST_MINOR) return [];
@@ -111,12 +113,13 @@ export function resolve(
       'kubeadm-config',
       'dns.imageTag in kubeadm-config',
     );
-  const table = tableDefault(distribution, kubernetes);
+  const kubeadmRows = kubeadmRowsWith(settings.catalog.kubernetes);
+  const table = tableDefault(distribution, kubernetes, kubeadmRows);
   const chosen = overridden ?? table;
 
   const next = kubeadm?.kubernetes?.minor === kubernetes.minor + 1 ? kubeadm.kubernetes : undefined;
   const shipped = (next ? [kubernetes, next] : [kubernetes]).flatMap((version) => [
-    ...kubeadmBands(version, match),
+    ...kubeadmBands(version, match, kubeadmRows),
     ...distributionBands(distribution, version.minor, match),
   ]);
   return {
@@ -124,9 +127,10 @@ export function resolve(
     kubernetes,
     distribution,
     kubeadm,
+    kubeadmRows,
     match,
     accepted: new AcceptedVersions([...shipped, bandOf(chosen.version, 'exact')], allow),
-    upcoming: next && overridden === undefined ? tableDefault(distribution, next) : undefined,
-    warnings: [...outsideTable(kubernetes), ...departure(chosen, table, shipped)],
+    upcoming: next && overridden === undefined ? tableDefault(distribution, next, kubeadmRows) : undefined,
+    warnings: [...outsideTable(kubernetes, newestMinorOf(kubeadmRows)), ...departure(chosen, table, shipped)],
   };
 }

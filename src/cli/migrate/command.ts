@@ -12,7 +12,6 @@ import {
   type CommonOptions,
   corednsVersionFlag,
   kubernetesVersionFlag,
-  loadSettings,
   offlineView,
   openCluster,
   readCluster,
@@ -20,6 +19,7 @@ import {
 } from '../environment.js';
 import { EXIT, type ExitStatus } from '../exit.js';
 import { warn } from '../output.js';
+import { settingsFor } from '../policy.js';
 import { decodeReversibly } from './encoding.js';
 import { downloadConfigMaps } from './from-cluster.js';
 import { type Job, type MigratedText, targetOf } from './job.js';
@@ -112,7 +112,7 @@ const shownDiff = ({ file, text }: Source, migrated: string): string =>
 
 export async function migrate(file: string | undefined, options: MigrateOptions): Promise<ExitStatus> {
   const request = {
-    settings: loadSettings(options),
+    settings: await settingsFor(options, options.corednsVersion === undefined),
     corednsVersion: corednsVersionFlag(options.corednsVersion),
   };
   const result = await (file === undefined

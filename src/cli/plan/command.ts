@@ -7,10 +7,12 @@ import { KUBE_DNS_CONFIG_MAP } from '../../upgrade/kube-dns/translate.js';
 import { planUpgrade } from '../../upgrade/plan/plan.js';
 import { kubeDnsIn } from '../../upgrade/plan/replace-kube-dns.js';
 import { whyNoRoute } from '../../upgrade/plan/route.js';
+import type { Plan } from '../../upgrade/plan/types.js';
 import { clusterView, type LiveOptions } from '../cluster-view.js';
-import { kubernetesVersionFlag, loadSettings } from '../environment.js';
+import { kubernetesVersionFlag } from '../environment.js';
 import { EXIT, type ExitStatus } from '../exit.js';
 import { print, printJson } from '../output.js';
+import { settingsFor } from '../policy.js';
 import { planText } from './text.js';
 
 export interface PlanOptions extends LiveOptions {
@@ -38,14 +40,18 @@ async function readObjects(options: PlanOptions, settings: Settings): Promise<Cl
   return clusterView(options, withKubeDnsConfigMap(settings));
 }
 
-export async function plan(options: PlanOptions): Promise<ExitStatus> {
+export async function planFor(options: PlanOptions, settings: Settings): Promise<Plan> {
   const to = kubernetesVersionFlag('--to', options.to);
-  const settings = loadSettings(options);
   const cluster = await readObjects(options, settings);
   const fault = whyNoRoute(cluster.kubernetes, to);
   if (fault !== undefined) throw new InputError(`--to ${to.text} ${fault}`);
+  return planUpgrade(cluster, to, settings);
+}
 
-  const result = planUpgrade(cluster, to, settings);
+export async function plan(options: PlanOptions): Promise<ExitStatus> {
+  // A slip in the flag is told before the cluster is asked anything.
+  kubernetesVersionFlag('--to', options.to);
+  const result = await planFor(options, await settingsFor(options));
   if (options.output === 'json') printJson(result);
   else print(planText(result).join('\n'));
   return result.blocked ? EXIT.denied : EXIT.fine;

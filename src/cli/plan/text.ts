@@ -55,6 +55,13 @@ function stepLines(step: Step, index: number): string[] {
   return [number + step.description + verdict, ...indented(details, number.length)];
 }
 
+const ADVISORY_LABELS = { now: 'Ends with this upgrade', after: 'Begins with this upgrade', both: 'Stays' };
+
+function advisoryLines({ advisories }: Plan): string[] {
+  const lines = advisories.map(({ when, id, text }) => `- ${ADVISORY_LABELS[when]}: ${when === 'now' ? printable(id) : text}`);
+  return [...new Set(lines)];
+}
+
 function verdictOf({ blockers, steps }: Plan): string {
   if (blockers.length > 0)
     return `Blocked: ${blockers.length} ${blockers.length === 1 ? 'thing' : 'things'} to settle first.`;
@@ -77,6 +84,7 @@ export function planText(plan: Plan): string[] {
       'Warnings',
       warnings.map((warning) => `- ${warning}`),
     ),
+    ...section('Advisories', advisoryLines(plan)),
     ...section(
       'Blockers',
       blockers.map(({ rule, kubernetes, message }) => `- On ${kubernetes}: [${rule}] ${message}`),

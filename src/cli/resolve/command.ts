@@ -1,19 +1,20 @@
 import { isAllowed } from '../../image/allowlist.js';
+import { findSkippedTag } from '../../image/publication.js';
 import { referenceOf } from '../../image/reference.js';
 import { runningCoredns } from '../../model/running.js';
 import { worldOf } from '../../model/world.js';
 import { askForPin, defaultImage } from '../../versions/default-image.js';
 import { clusterView, type LiveOptions } from '../cluster-view.js';
-import { loadSettings } from '../environment.js';
 import { EXIT, type ExitStatus } from '../exit.js';
 import { print, printJson, warn } from '../output.js';
+import { settingsFor } from '../policy.js';
 
 export interface ResolveOptions extends LiveOptions {
   readonly output: 'text' | 'json';
 }
 
 export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
-  const settings = loadSettings(options);
+  const settings = await settingsFor(options);
   const world = worldOf(settings, await clusterView(options, settings));
   const { resolution } = world;
   const running = runningCoredns(world)[0]?.image.reference;
@@ -27,11 +28,13 @@ export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
     running === undefined &&
     settings.images.defaultRepository === undefined &&
     reference?.repository === repository;
+  const skipped = reference && findSkippedTag(reference, settings);
   const warnings = [
     ...resolution.warnings,
     ...(spelling.kind === 'needs-suffix'
       ? [`The default is CoreDNS ${resolution.version}. ${askForPin(spelling.example)}`]
       : []),
+    ...(skipped?.isRelease ? [`This tag was never published. Set version.pin to ${skipped.nearest.join(' or ')}.`] : []),
     ...(isRegionGuessed ? ['Each region has its own registry. Set images.defaultRepository to yours.'] : []),
     ...(isListed
       ? []
@@ -54,5 +57,5 @@ export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
     warnings.forEach(warn);
     if (image !== undefined) print(image);
   }
-  return image === undefined ? EXIT.denied : EXIT.fine;
+  return image === undefined || skipped?.isRelease ? EXIT.denied : EXIT.fine;
 }

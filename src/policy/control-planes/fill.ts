@@ -1,5 +1,6 @@
 import lt from 'semver/functions/lt.js';
 import { kubeadmRow } from '../../catalog/kubeadm.js';
+import { wasNeverPublished } from '../../image/publication.js';
 import { referenceOf } from '../../image/reference.js';
 import { spellImage } from '../../image/spelling.js';
 import { parseVersionTag } from '../../image/tag.js';
@@ -90,25 +91,24 @@ function defaultTag(plane: ControlPlane, settings: Settings, resolution: Resolut
   const running = repository && { ...repository, tag: plane.dnsTag };
   const spelling =
     repository && spellImage(repository, wanted, { allowlist: settings.images.allow, running });
-  return spelling?.kind === 'spelled'
-    ? { value: spelling.tag, isOurs: true, reason: wanted.reason }
-    : undefined;
+  if (spelling?.kind !== 'spelled' || wasNeverPublished(spelling.image, settings)) return undefined;
+  return { value: spelling.tag, isOurs: true, reason: wanted.reason };
 }
 
 /** With an empty tag, Cluster API leaves what kubeadm installed. What Kamaji's kubeadm installed is not known. */
-function runningVersion(plane: ControlPlane): string | undefined {
+function runningVersion(plane: ControlPlane, { kubeadmRows }: Resolution): string | undefined {
   const tag = deployedTag(plane);
   if (tag !== undefined || isKamaji(plane)) return parseVersionTag(tag)?.version;
   const kubernetes = parseKubernetesVersion(plane.kubernetesVersion);
-  return kubernetes && kubeadmRow(kubernetes).coredns;
+  return kubernetes && kubeadmRow(kubernetes, kubeadmRows).coredns;
 }
 
 /**
  * Kamaji would downgrade the tenant's DNS, and Cluster API would refuse the whole write
  * (webhooks/admission/kubeadmcontrolplane.go, ValidUpMigration).
  */
-function neverDown(wanted: FieldValue | undefined, old: ControlPlane | undefined): FieldValue | undefined {
-  const [from, to] = [old && runningVersion(old), parseVersionTag(wanted?.value)?.version];
+function neverDown(wanted: FieldValue | undefined, old: ControlPlane | undefined, resolution: Resolution): FieldValue | undefined {
+  const [from, to] = [old && runningVersion(old, resolution), parseVersionTag(wanted?.value)?.version];
   if (from === undefined || to === undefined || !lt(to, from)) return wanted;
   return { value: old?.dnsTag, isOurs: true, reason: `it runs now, and the default, ${to}, is older` };
 }
@@ -147,7 +147,7 @@ function outcomesOf(
   const wantsDefault = rollsOut && (tag === undefined || (isOurs && old !== undefined));
   const located = { ...plane, dnsRepository: dnsRepository.value, dnsTag: tag };
   const wanted = wantsDefault ? defaultTag(located, settings, resolution) : undefined;
-  const dnsTag = neverDown(wanted, old) ?? carried.dnsTag;
+  const dnsTag = neverDown(wanted, old, resolution) ?? carried.dnsTag;
   return dnsTag.value === undefined ? carried : { dnsRepository, dnsTag };
 }
 

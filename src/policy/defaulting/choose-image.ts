@@ -1,10 +1,10 @@
-import { effectiveTag } from '../../image/allowlist.js';
+import { wasNeverPublished } from '../../image/publication.js';
 import { formatReference, type ImageReference } from '../../image/reference.js';
+import { versionOf } from '../../image/release.js';
 import { spellImage, type Spelling, type WantedVersion } from '../../image/spelling.js';
-import { parseVersionTag } from '../../image/tag.js';
 import type { World } from '../../model/world.js';
 import { printable } from '../../text/printable.js';
-import { defaultRepository } from '../../versions/default-image.js';
+import { defaultRepository, standInsFor } from '../../versions/default-image.js';
 
 export interface Choice {
   readonly image: string;
@@ -22,6 +22,7 @@ export interface EmptyTag {
   readonly objectionTo: (image: string) => string | undefined;
 }
 
+const MAX_STAND_INS = 3;
 const STILL_ACCEPTED = 'the running version, which is still accepted';
 
 /** The stored image, when the write names no other repository. */
@@ -45,17 +46,28 @@ function keptInPlaceOf(fresh: Spelling, kept: string, { objectionTo }: EmptyTag)
   };
 }
 
-/** The image for an empty tag. Undefined when it would take a vendor's suffix, which is never invented. */
-export function chooseImage(question: EmptyTag, { settings, resolution }: World): Choice | undefined {
+/** For a workload that runs nothing that could be kept. */
+function freshChoice(image: string, { objectionTo }: EmptyTag, world: World): Choice | undefined {
+  const { settings, resolution } = world;
+  // Each try is a whole evaluation.
+  const standIn = standInsFor(image, settings, resolution).slice(0, MAX_STAND_INS).find((each) => objectionTo(each) === undefined);
+  if (standIn !== undefined)
+    return { image: standIn, reason: `an accepted version, because the repository is not known to hold the default, ${resolution.version}` };
+  return wasNeverPublished(image, settings) ? undefined : { image, reason: resolution.reason };
+}
+
+/** The image for an empty tag. Undefined when it would take a vendor's suffix, or a tag that does not exist. */
+export function chooseImage(question: EmptyTag, world: World): Choice | undefined {
+  const { settings, resolution } = world;
   const { written, running, objectionTo } = question;
   const allowlist = settings.images.allow;
   const repository = written ?? defaultRepository(settings, resolution, running);
   const spell = (wanted: WantedVersion) => spellImage(repository, wanted, { allowlist, running });
-  const version = parseVersionTag(running && effectiveTag(allowlist, running))?.version;
+  const version = running && versionOf(running, settings);
 
   function inNewRepository(): string | undefined {
     const moved = version === undefined ? undefined : spell({ version });
-    return moved?.kind === 'spelled' && objectionTo(moved.image) === undefined ? moved.image : undefined;
+    return moved?.kind === 'spelled' && !wasNeverPublished(moved.image, settings) && objectionTo(moved.image) === undefined ? moved.image : undefined;
   }
   const kept = unchangedImage(question) ?? inNewRepository();
   if (kept !== undefined && version !== undefined && resolution.accepted.includes(version)) {
@@ -64,6 +76,6 @@ export function chooseImage(question: EmptyTag, { settings, resolution }: World)
   const fresh = spell(resolution);
   const fallback = kept === undefined ? undefined : keptInPlaceOf(fresh, kept, question);
   return (
-    fallback ?? (fresh.kind === 'spelled' ? { image: fresh.image, reason: resolution.reason } : undefined)
+    fallback ?? (fresh.kind === 'spelled' ? freshChoice(fresh.image, question, world) : undefined)
   );
 }

@@ -19,6 +19,7 @@ import { outsideDns } from './outside-dns.js';
 import { podPlacement } from './pod-placement.js';
 import { podStart } from './pod-start.js';
 import { probeTarget } from './probe-target.js';
+import { securityAdvisory } from './security-advisory.js';
 import { serviceAccountRbac } from './service-account-rbac.js';
 import { versionAdvisory } from './version-advisory.js';
 import { versionMatch } from './version-match.js';
@@ -30,6 +31,7 @@ export const RULES = [
   versionMatch,
   kubernetesApi,
   versionAdvisory,
+  securityAdvisory,
   corefileSyntax,
   corefileVersion,
   corefileMount,

@@ -21,7 +21,7 @@ export function kubeadmConfigImages(configMap: ConfigMap, world: World): ImageUs
   const config = readKubeadmConfig(configMap);
   if (config === undefined || config.dnsDisabled) return [];
   const kubernetes = config.kubernetes ?? world.kubernetes;
-  const tag = config.dnsTag ?? kubeadmTag(kubeadmRow(kubernetes).coredns);
+  const tag = config.dnsTag ?? kubeadmTag(kubeadmRow(kubernetes, world.resolution.kubeadmRows).coredns);
   const coredns = imageUse(`${kubeadmRepository(kubernetes, config)}:${tag}`, world.settings, {
     role: 'configured',
     place: { object: configMap, path: pointerTo('data', CLUSTER_CONFIGURATION_KEY) },

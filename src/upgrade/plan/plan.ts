@@ -7,6 +7,7 @@ import { runningCoredns } from '../../model/running.js';
 import { dnsServers } from '../../model/server.js';
 import { workloadName } from '../../model/workload.js';
 import { type World, worldOf } from '../../model/world.js';
+import { type StandingAdvisory, standingAdvisories } from '../../policy/advisories/advisories.js';
 import type { Settings } from '../../settings/schema.js';
 import { publishedImage } from '../../versions/default-image.js';
 import { distributionOf } from '../../versions/platform.js';
@@ -28,9 +29,9 @@ function withDistribution(settings: Settings, cluster: ClusterView, to: Kubernet
   };
 }
 
-function copyOf(destination: string, { resolution }: World): ImageCopy {
+function copyOf(destination: string, { resolution, settings }: World): ImageCopy {
   const image = referenceOf(destination);
-  return { source: (image && publishedImage(image, resolution)) ?? null, destination };
+  return { source: (image && publishedImage(image, resolution.distribution, settings)) ?? null, destination };
 }
 
 function assumeCoredns(rehearsal: Rehearsal): void {
@@ -71,6 +72,14 @@ function startOf(rehearsal: Rehearsal, assumed: boolean): Start {
   };
 }
 
+function advisoriesOnTheWay(now: StandingAdvisory[], after: StandingAdvisory[]): Plan['advisories'] {
+  const isIn = (list: StandingAdvisory[], { id, workload }: StandingAdvisory) => list.some((each) => each.id === id && each.workload === workload);
+  return [
+    ...now.filter((each) => !isIn(after, each)).map((each) => ({ ...each, when: 'now' as const })),
+    ...after.map((each) => ({ ...each, when: isIn(now, each) ? ('both' as const) : ('after' as const) })),
+  ];
+}
+
 /** `to` must pass `whyNoRoute`. */
 export function planUpgrade(cluster: ClusterView, to: KubernetesVersion, policy: Settings): Plan {
   const settings = withDistribution(policy, cluster, to);
@@ -81,6 +90,7 @@ export function planUpgrade(cluster: ClusterView, to: KubernetesVersion, policy:
   if (isAssumed) assumeCoredns(rehearsal);
   else warnOfUnseenCorefiles(rehearsal);
   const current = startOf(rehearsal, isAssumed);
+  const exposedNow = standingAdvisories(rehearsal.world);
 
   if (kubeDns.length > 0) planKubeDnsReplacement(rehearsal, kubeDns);
   const between = minorsBefore(cluster.kubernetes, to).map((minor) => planUpgradeSteps(rehearsal, minor));
@@ -96,6 +106,7 @@ export function planUpgrade(cluster: ClusterView, to: KubernetesVersion, policy:
     mirror: [...images].map((image) => copyOf(image, world)),
     steps,
     blockers,
+    advisories: advisoriesOnTheWay(exposedNow, standingAdvisories(rehearsal.world)),
     warnings: [...warnings],
   };
 }

@@ -2,7 +2,6 @@
 import gt from 'semver/functions/gt.js';
 import { kubeadmRow, LEGACY_REGISTRY } from '../../catalog/kubeadm.js';
 import { PUBLIC_REPOSITORIES } from '../../catalog/repositories.js';
-import { effectiveTag } from '../../image/allowlist.js';
 import { type ImageReference, referenceOf } from '../../image/reference.js';
 import { kubeadmTag, spellImage, type Spelling } from '../../image/spelling.js';
 import type { ImageUse } from '../../model/image-use.js';
@@ -23,12 +22,12 @@ export const isManagedByKubeadm = ({ distribution, kubeadm }: Resolution): boole
 
 /** What `kubeadm upgrade` writes, where the cluster has a kubeadm-config that says. */
 export function kubeadmImage(resolution: Resolution): string | undefined {
-  const { kubernetes, kubeadm } = resolution;
+  const { kubernetes, kubeadm, kubeadmRows } = resolution;
   if (kubeadm === undefined || !isManagedByKubeadm(resolution)) return undefined;
   // An upgrade replaces the old default registry with the new one.
   const imageRepository = kubeadm.imageRepository === LEGACY_REGISTRY ? undefined : kubeadm.imageRepository;
   const repository = kubeadmRepository(kubernetes, { ...kubeadm, imageRepository });
-  return `${repository}:${kubeadm.dnsTag ?? kubeadmTag(kubeadmRow(kubernetes).coredns)}`;
+  return `${repository}:${kubeadm.dnsTag ?? kubeadmTag(kubeadmRow(kubernetes, kubeadmRows).coredns)}`;
 }
 
 /** On kubeadm's mirror its spelling counts, since that is what the nodes will be asked to pull. */
@@ -63,7 +62,7 @@ export function targetImage(world: World, running?: ImageUse): TargetImage {
     const isSame =
       spelling.kind === 'needs-suffix' ||
       (referenceOf(spelling.image)?.name === reference.name &&
-        spelling.tag === effectiveTag(settings.images.allow, reference));
+        spelling.tag === (reference.tag ?? spelling.tag));
     if (running.version === version && isSame) return { kind: 'unchanged', image, version };
   }
   if (spelling.kind === 'spelled') return { kind: 'new', image: spelling.image, version };

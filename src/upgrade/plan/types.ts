@@ -1,5 +1,6 @@
 // A plan is plain data: `plan --output json` prints it as it is.
 import type { ObjectId } from '../../kube/types.js';
+import type { StandingAdvisory } from '../../policy/advisories/advisories.js';
 import type { RuleId } from '../../policy/rules/index.js';
 import type { Origin } from '../../versions/resolve.js';
 
@@ -69,5 +70,7 @@ export interface Plan {
   readonly mirror: readonly ImageCopy[];
   readonly steps: readonly Step[];
   readonly blockers: readonly Blocker[];
+  /** What CoreDNS is exposed to now, and at the end of the way. */
+  readonly advisories: readonly (StandingAdvisory & { readonly when: 'now' | 'after' | 'both' })[];
   readonly warnings: readonly string[];
 }

@@ -2,7 +2,7 @@ import semver from 'semver';
 import { describe, expect, it } from 'vitest';
 import { COREDNS_RELEASES } from '../../../src/catalog/coredns-releases.js';
 import { DISTRIBUTIONS } from '../../../src/catalog/distributions.js';
-import { KNOWN_FAULTS } from '../../../src/catalog/known-faults.js';
+import { EXPOSURES, REGRESSIONS, SECURITY_ADVISORIES } from '../../../src/catalog/advisories.js';
 import { KUBEADM_ROWS, NEWEST_MINOR, OLDEST_MINOR } from '../../../src/catalog/kubeadm.js';
 import { referenceOf } from '../../../src/image/reference.js';
 
@@ -23,9 +23,13 @@ describe('the catalogue', () => {
     const versions = [
       ...KUBEADM_ROWS.map(({ coredns }) => coredns),
       ...Object.values(DISTRIBUTIONS).flatMap(({ ships }) => Object.values(ships).flat()),
-      ...KNOWN_FAULTS.flatMap(({ coredns, fixedIn }) => [coredns, fixedIn]),
+      ...REGRESSIONS.flatMap(({ introduced, fixed }) => [introduced, fixed]),
     ];
     expect(versions.filter((version) => !COREDNS_RELEASES.includes(version))).toEqual(['1.1.3']);
+  });
+
+  it('says of every advisory which Corefiles expose it', () => {
+    expect(new Set(SECURITY_ADVISORIES.map(({ id }) => id))).toEqual(new Set(Object.keys(EXPOSURES)));
   });
 
   it.each(Object.entries(DISTRIBUTIONS))(

@@ -119,6 +119,11 @@ describe('version-advisory', () => {
     ]);
   });
 
+  it('does not repeat itself on a write that keeps the image', () => {
+    const on = (running) => judge(deployment('1.13.1'), { policy, live: [deployment(running)] }).warned;
+    expect([on('1.11.3'), on('1.13.1')]).toEqual([['version-advisory'], []]);
+  });
+
   it('speaks of kubeadm only on kubeadm clusters', () => {
     const write = deployment('m.test/coredns:v1.11.3-corp.1');
     expect(judge(write).text).toContain('"kubeadm upgrade" stops on the suffix');
