@@ -1,4 +1,4 @@
-// npm run bench [-- throughput latency crowd engine size cli]
+// npm run bench [-- throughput latency crowd engine size cli lock]
 import { cpus } from 'node:os';
 import { scratchFolder } from '../scripts/lab/cleanup.js';
 import { ControlPlane } from '../scripts/lab/control-plane.js';
@@ -7,6 +7,7 @@ import { localCertificate } from './certificate.js';
 import { measureCommandLine } from './command-line.js';
 import { measureEngine } from './engine-cost.js';
 import { moveToImageNode } from './image-node.js';
+import { measureImagesLock } from './images-lock.js';
 import { measureCrowdedNamespace } from './crowded-namespace.js';
 import { measureLargeCorefile } from './large-corefile.js';
 import { type Figure, printFigures } from './measure.js';
@@ -36,6 +37,7 @@ if (['throughput', 'latency', 'size'].some(wants)) {
 if (wants('engine')) figures.push(...(await measureEngine(folder.path)));
 if (wants('crowd')) figures.push(...(await measureCrowdedNamespace()));
 if (wants('cli')) figures.push(...(await measureCommandLine(folder.path)));
+if (wants('lock')) figures.push(...(await measureImagesLock()));
 
 printFigures(figures);
 await folder.remove();

@@ -32,7 +32,9 @@ export function updatedCatalog(clones: string) {
   const after = (newest: string, clone: string) =>
     releasesIn(at(clone)).filter((version) => semver.gt(version, newest));
   const tasks = [
-    ...after(NEWEST_COREDNS, 'coredns').map((version) => `Add CoreDNS ${version}: see src/corefile/README.md.`),
+    ...after(NEWEST_COREDNS, 'coredns').map(
+      (version) => `Add CoreDNS ${version}: see src/corefile/README.md.`,
+    ),
     ...after(NEWEST_NODE_CACHE, 'node-local-dns').map(
       (version) => `Add node-cache ${version} to src/catalog/node-local.ts.`,
     ),

@@ -79,7 +79,9 @@ const osvEntry = z.object({
 export function vulnerabilities(vulndb: string) {
   const folder = join(vulndb, 'data/osv');
   const texts = readdirSync(folder).map((name) => read(folder, name));
-  const entries = texts.filter((text) => text.includes(MODULE)).map((text) => osvEntry.parse(JSON.parse(text)));
+  const entries = texts
+    .filter((text) => text.includes(MODULE))
+    .map((text) => osvEntry.parse(JSON.parse(text)));
   return entries.flatMap(({ id, aliases = [], withdrawn, affected }) => {
     if (withdrawn !== undefined) return [];
     const name = aliases.find((alias) => alias.startsWith('CVE-')) ?? aliases[0] ?? id;

@@ -66,9 +66,10 @@ const NOT_IN_GO_DATABASE = [
 ].filter(({ id }) => !upstream.vulnerabilities.some((listed) => listed.id === id));
 
 /** One that nobody has described yet counts for every Corefile. */
-export const SECURITY_ADVISORIES: readonly Advisory[] = [...upstream.vulnerabilities, ...NOT_IN_GO_DATABASE].map(
-  (row) => ({ ...row, ...(EXPOSURES[row.id] ?? exposure('see the advisory')) }),
-);
+export const SECURITY_ADVISORIES: readonly Advisory[] = [
+  ...upstream.vulnerabilities,
+  ...NOT_IN_GO_DATABASE,
+].map((row) => ({ ...row, ...(EXPOSURES[row.id] ?? exposure('see the advisory')) }));
 
 const regression = (id: string, introduced: string, fixed: string, summary: string, ...when: string[]) => ({
   id,

@@ -32,7 +32,10 @@ const EARLY_ROWS = [
   { version: '1.15', coredns: '1.3.1' },
 ];
 
-export const KUBEADM_ROWS: readonly KubeadmRow[] = [OLDEST_ROW, ...[...EARLY_ROWS, ...upstream.kubeadm].map(rowOf)];
+export const KUBEADM_ROWS: readonly KubeadmRow[] = [
+  OLDEST_ROW,
+  ...[...EARLY_ROWS, ...upstream.kubeadm].map(rowOf),
+];
 
 /** The table with the policy's rows. One of those comes after the table's row for the same release, and so wins. */
 export const kubeadmRowsWith = (added: readonly WrittenRow[]): KubeadmRow[] =>

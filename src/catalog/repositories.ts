@@ -11,7 +11,9 @@ export interface TagSpelling {
 const KUBERNETES_REGISTRIES = [KUBERNETES_REGISTRY, LEGACY_REGISTRY];
 
 /** They serve `PUBLISHED_IMAGES`. The old registry redirects to the new one. */
-export const PROMOTED_REPOSITORIES: readonly string[] = KUBERNETES_REGISTRIES.map((host) => `${host}/coredns/coredns`);
+export const PROMOTED_REPOSITORIES: readonly string[] = KUBERNETES_REGISTRIES.map(
+  (host) => `${host}/coredns/coredns`,
+);
 
 export const NODE_CACHE_REPOSITORY = `${KUBERNETES_REGISTRY}/dns/k8s-dns-node-cache`;
 

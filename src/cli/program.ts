@@ -4,6 +4,7 @@ import { addCheck } from './check/flags.js';
 import { addCompletion } from './completion/command.js';
 import { addDiff } from './diff/flags.js';
 import { addExplain } from './explain/flags.js';
+import { addImages } from './images/flags.js';
 import { addMigrate } from './migrate/flags.js';
 import { addPlan } from './plan/flags.js';
 import { addResolve } from './resolve/flags.js';
@@ -17,6 +18,7 @@ const COMMANDS = [
   addExplain,
   addDiff,
   addResolve,
+  addImages,
   addPlan,
   addMigrate,
   addStatus,

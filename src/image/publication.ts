@@ -72,7 +72,8 @@ export function neighboursOfSkipped(skipped: string, { catalog }: ImagePolicy): 
 /** Only Kubernetes' registry lists what it holds. With a digest, the runtime never looks the tag up. */
 export function findSkippedTag(image: ImageReference, policy: ImagePolicy): SkippedTag | undefined {
   const tag = parseVersionTag(image.tag);
-  if (tag === undefined || image.digest !== undefined || !PROMOTED_REPOSITORIES.includes(image.name)) return undefined;
+  if (tag === undefined || image.digest !== undefined || !PROMOTED_REPOSITORIES.includes(image.name))
+    return undefined;
   const nearest = neighboursOfSkipped(tag.version, policy);
   return nearest && { isRelease: tag.suffix === '' && COREDNS_RELEASES.includes(tag.version), nearest };
 }

@@ -12,7 +12,10 @@ export interface ImagePolicy {
 }
 
 /** A copy of all platforms keeps its digest, so this holds on any repository. */
-export function releaseWithDigest(digest: string | undefined, { catalog }: ImagePolicy): PublishedImage | undefined {
+export function releaseWithDigest(
+  digest: string | undefined,
+  { catalog }: ImagePolicy,
+): PublishedImage | undefined {
   if (digest === undefined) return undefined;
   const hasIt = (release: PublishedImage) => release.digest === digest;
   return PUBLISHED_IMAGES.find(hasIt) ?? catalog.releases.find(hasIt);

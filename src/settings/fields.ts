@@ -27,4 +27,3 @@ export const word = z.string().check(z.minLength(1, 'must not be empty'));
 
 export const nonEmptyList = <Item extends z.ZodMiniType>(item: Item) =>
   z.array(item).check(z.minLength(1, 'must not be empty: list a value, or remove the key'));
-

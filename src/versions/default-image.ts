@@ -79,7 +79,11 @@ export function standInsFor(image: string, settings: Settings, { tag: pin, accep
 }
 
 /** Where an image for a mirror can be copied from. Undefined for a private build, or a region's own. */
-export function publishedImage(image: ImageReference, distribution: Distribution, settings: Settings): string | undefined {
+export function publishedImage(
+  image: ImageReference,
+  distribution: Distribution,
+  settings: Settings,
+): string | undefined {
   const tag = parseVersionTag(image.tag);
   if (tag === undefined) return undefined;
   if (PUBLIC_REPOSITORIES.has(image.name)) return formatReference(image.repository, image);

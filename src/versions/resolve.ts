@@ -1,7 +1,13 @@
 // The one answer to "which CoreDNS belongs on this cluster, and why".
 import gte from 'semver/functions/gte.js';
 import type { Distribution, Match } from '../catalog/distributions.js';
-import { type KubeadmRow, kubeadmRow, kubeadmRowsWith, newestMinorOf, OLDEST_MINOR } from '../catalog/kubeadm.js';
+import {
+  type KubeadmRow,
+  kubeadmRow,
+  kubeadmRowsWith,
+  newestMinorOf,
+  OLDEST_MINOR,
+} from '../catalog/kubeadm.js';
 import { parseVersionTag } from '../image/tag.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import type { Settings } from '../settings/schema.js';
@@ -54,7 +60,11 @@ function shippedVersion(
   return (reached ?? rows[0])?.coredns ?? ships[minor]?.at(-1);
 }
 
-function tableDefault(distribution: Distribution, kubernetes: KubernetesVersion, rows: readonly KubeadmRow[]): DefaultVersion {
+function tableDefault(
+  distribution: Distribution,
+  kubernetes: KubernetesVersion,
+  rows: readonly KubeadmRow[],
+): DefaultVersion {
   const version = shippedVersion(distribution, kubernetes);
   const reason = (whose: string) => `${whose}'s default for Kubernetes ${kubernetes.text}`;
   return version === undefined
@@ -65,7 +75,9 @@ function tableDefault(distribution: Distribution, kubernetes: KubernetesVersion,
 function kubeadmBands(kubernetes: KubernetesVersion, match: Match, rows: readonly KubeadmRow[]): Band[] {
   const ofMinor = rows.filter(({ minor }) => minor === kubernetes.minor);
   if (ofMinor.length > 0) return ofMinor.map(({ coredns }) => bandOf(coredns, match));
-  return [bandOf(kubeadmRow(kubernetes, rows).coredns, kubernetes.minor > newestMinorOf(rows) ? 'newer' : match)];
+  return [
+    bandOf(kubeadmRow(kubernetes, rows).coredns, kubernetes.minor > newestMinorOf(rows) ? 'newer' : match),
+  ];
 }
 
 function distributionBands({ ships }: Distribution, minor: number, match: Match): Band[] {

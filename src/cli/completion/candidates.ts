@@ -59,7 +59,8 @@ function candidates(program: Command, [name, ...rest]: readonly string[], typed:
   if (name === undefined || name === 'help')
     return typed.startsWith('-') ? flagsOf(program) : commandsOf(program);
   const command = program.commands.find((known) => known.name() === name);
-  return command ? withinCommand(command, rest, typed) : only([]);
+  if (command === undefined) return only([]);
+  return command.commands.length > 0 ? candidates(command, rest, typed) : withinCommand(command, rest, typed);
 }
 
 /**

@@ -58,7 +58,9 @@ function stepLines(step: Step, index: number): string[] {
 const ADVISORY_LABELS = { now: 'Ends with this upgrade', after: 'Begins with this upgrade', both: 'Stays' };
 
 function advisoryLines({ advisories }: Plan): string[] {
-  const lines = advisories.map(({ when, id, text }) => `- ${ADVISORY_LABELS[when]}: ${when === 'now' ? printable(id) : text}`);
+  const lines = advisories.map(
+    ({ when, id, text }) => `- ${ADVISORY_LABELS[when]}: ${when === 'now' ? printable(id) : text}`,
+  );
   return [...new Set(lines)];
 }
 

@@ -34,7 +34,9 @@ export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
     ...(spelling.kind === 'needs-suffix'
       ? [`The default is CoreDNS ${resolution.version}. ${askForPin(spelling.example)}`]
       : []),
-    ...(skipped?.isRelease ? [`This tag was never published. Set version.pin to ${skipped.nearest.join(' or ')}.`] : []),
+    ...(skipped?.isRelease
+      ? [`This tag was never published. Set version.pin to ${skipped.nearest.join(' or ')}.`]
+      : []),
     ...(isRegionGuessed ? ['Each region has its own registry. Set images.defaultRepository to yours.'] : []),
     ...(isListed
       ? []

@@ -26,31 +26,50 @@ function affecting(version: string | undefined, rule: AdvisoryRule, settings: Se
   if (version === undefined) return [];
   const known = entryOf(byVersion, settings, () => new Map());
   if (known.size > MAX_REMEMBERED_VERSIONS) known.clear();
-  const affects = ({ introduced, fixed }: Advisory) => gte(version, introduced) && (fixed === undefined || gt(fixed, version));
+  const affects = ({ introduced, fixed }: Advisory) =>
+    gte(version, introduced) && (fixed === undefined || gt(fixed, version));
   return entryOf(known, version, () => {
     const added = settings.catalog.advisories;
     const kept = SECURITY_ADVISORIES.filter(({ id }) => !added.some((each) => each.id === id));
-    return { 'security-advisory': [...kept, ...added].filter(affects), 'version-advisory': REGRESSIONS.filter(affects) };
+    return {
+      'security-advisory': [...kept, ...added].filter(affects),
+      'version-advisory': REGRESSIONS.filter(affects),
+    };
   })[rule];
 }
 
-function describe(advisory: Advisory, { causes }: Exposure, { release, image }: DnsPod, world: World): string {
+function describe(
+  advisory: Advisory,
+  { causes }: Exposure,
+  { release, image }: DnsPod,
+  world: World,
+): string {
   const fixed = advisory.fixed;
-  const cause = causes.length === 0 ? '' : ` with ${listOf(causes.map((each) => `"${printable(each)}"`), 'and')}`;
+  const cause =
+    causes.length === 0
+      ? ''
+      : ` with ${listOf(
+          causes.map((each) => `"${printable(each)}"`),
+          'and',
+        )}`;
   const fix =
     fixed === undefined
       ? 'No release fixes it yet.'
       : `${fixed} fixes it, and the policy ${world.resolution.accepted.includes(fixed) ? 'accepts that' : 'does not accept that: add it to version.allow'}.`;
   const [published] = (fixed && neighboursOfSkipped(fixed, world.settings)) || [];
   const detour = published ? ` The first image with the fix on ${KUBERNETES_REGISTRY} is ${published}.` : '';
-  const vendor = parseVersionTag(image.reference?.tag)?.suffix ? " A vendor's build may have the fix already." : '';
+  const vendor = parseVersionTag(image.reference?.tag)?.suffix
+    ? " A vendor's build may have the fix already."
+    : '';
   return `${printable(advisory.id)}: on CoreDNS ${release.version ?? ''}${cause}, ${printable(advisory.summary)}. ${fix}${detour}${vendor}`;
 }
 
 /** The installer's own upgrade, which its user cannot steer. */
 function isShippedUpgrade(from: string, to: string, { resolution }: World): boolean {
   const { version, upcoming, distribution, kubernetes } = resolution;
-  return gt(to, from) && [version, upcoming?.version, ...(distribution.ships[kubernetes.minor] ?? [])].includes(to);
+  return (
+    gt(to, from) && [version, upcoming?.version, ...(distribution.ships[kubernetes.minor] ?? [])].includes(to)
+  );
 }
 
 /** Where there is nothing to compare with, what every stock install has is not this write's doing. */
@@ -71,13 +90,23 @@ interface Occasion {
 }
 
 /** What a write newly exposes. */
-export function newlyExposed(rule: AdvisoryRule, pod: DnsPod, world: World, before: DnsPod | undefined): Fault[] {
+export function newlyExposed(
+  rule: AdvisoryRule,
+  pod: DnsPod,
+  world: World,
+  before: DnsPod | undefined,
+): Fault[] {
   if (pod.flavour !== 'coredns') return [];
   const { corefile, image, release } = pod;
   return affecting(release.version, rule, world.settings).flatMap((advisory) => {
-    const exposure = corefile ? exposureIn(corefile.blocks, advisory) : advisory.mention && stockExposure(advisory);
+    const exposure = corefile
+      ? exposureIn(corefile.blocks, advisory)
+      : advisory.mention && stockExposure(advisory);
     if (exposure === undefined || !isNews(advisory, rule, pod, { world, before })) return [];
-    const place = corefile && exposure.at && release.moving !== 'image' ? locate(corefile, exposure.at).place : image.place;
+    const place =
+      corefile && exposure.at && release.moving !== 'image'
+        ? locate(corefile, exposure.at).place
+        : image.place;
     return { identity: advisory.id, place, message: describe(advisory, exposure, pod, world) };
   });
 }
@@ -101,7 +130,9 @@ export interface StandingAdvisory {
 /** All that the stored releases and Corefiles expose, whoever brought it in. */
 export function standingAdvisories(world: World): StandingAdvisory[] {
   const { settings, resolution } = world;
-  const rules = (['security-advisory', 'version-advisory'] as const).filter((rule) => settings.rules[rule] !== 'off');
+  const rules = (['security-advisory', 'version-advisory'] as const).filter(
+    (rule) => settings.rules[rule] !== 'off',
+  );
   return dnsServers(world).flatMap((server) =>
     rules.flatMap((rule) =>
       affecting(server.release.version, rule, settings).flatMap((advisory) => {

@@ -1,24 +1,36 @@
 // Whether a Corefile holds what an advisory needs. `Advisory.when` says how a condition is written.
-import { type Advisory, NESTED_TRANSFERS, SEVERAL_UPSTREAMS, STOCK_CONDITIONS } from '../../catalog/advisories.js';
+import {
+  type Advisory,
+  NESTED_TRANSFERS,
+  SEVERAL_UPSTREAMS,
+  STOCK_CONDITIONS,
+} from '../../catalog/advisories.js';
 import { configsOf } from '../../corefile/config.js';
 import { usesOf } from '../../corefile/syntax/directive.js';
 import type { Directive, ServerBlock } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
 
-const alternativesOf = (condition: string): string[] => condition.toLowerCase().split('|').map((each) => each.trim());
+const alternativesOf = (condition: string): string[] =>
+  condition
+    .toLowerCase()
+    .split('|')
+    .map((each) => each.trim());
 
 function holdsWord({ args, options }: Directive, word: string): boolean {
-  const isIt = ({ text }: { text: string }) => (word.endsWith('/') ? text.startsWith(word) : text.toLowerCase() === word);
+  const isIt = ({ text }: { text: string }) =>
+    word.endsWith('/') ? text.startsWith(word) : text.toLowerCase() === word;
   return args.some(isIt) || options.some((option) => isIt(option.name) || option.args.some(isIt));
 }
 
 /** The first `transfer` for a zone whose parent has another. */
 function nestedTransfer(block: ServerBlock): Position | undefined {
   const zones = usesOf(block, 'transfer').flatMap((use) =>
-    (use.args.length > 0 ? use.args.map(({ text }) => text) : block.keys.map(({ zone }) => zone)).map((zone) => ({
-      use,
-      labels: zone.toLowerCase().split('.').filter(Boolean),
-    })),
+    (use.args.length > 0 ? use.args.map(({ text }) => text) : block.keys.map(({ zone }) => zone)).map(
+      (zone) => ({
+        use,
+        labels: zone.toLowerCase().split('.').filter(Boolean),
+      }),
+    ),
   );
   const owners = new Map(zones.map(({ use, labels }) => [labels.join('.'), use]));
   const isNested = ({ use, labels }: (typeof zones)[number]) =>
@@ -28,10 +40,12 @@ function nestedTransfer(block: ServerBlock): Position | undefined {
 
 function positionOf(block: ServerBlock, alternative: string): Position | undefined {
   if (alternative === NESTED_TRANSFERS) return nestedTransfer(block);
-  if (alternative === SEVERAL_UPSTREAMS) return configsOf([block], 'forward').find(({ upstreams }) => upstreams.length > 1)?.at;
+  if (alternative === SEVERAL_UPSTREAMS)
+    return configsOf([block], 'forward').find(({ upstreams }) => upstreams.length > 1)?.at;
   const [name = '', ...words] = alternative.split(/\s+/);
   if (name.endsWith('://')) return block.keys.find(({ scheme }) => `${scheme}://` === name)?.word;
-  return block.directives.find((use) => use.name.text === name && words.every((word) => holdsWord(use, word)))?.name;
+  return block.directives.find((use) => use.name.text === name && words.every((word) => holdsWord(use, word)))
+    ?.name;
 }
 
 export interface Exposure {
@@ -59,6 +73,8 @@ export function exposureIn(blocks: readonly ServerBlock[], { when }: Advisory): 
 
 /** What an installer's own Corefile would give. */
 export function stockExposure({ when }: Advisory): Exposure | undefined {
-  const causes = when.flatMap((condition) => alternativesOf(condition).find((each) => STOCK_CONDITIONS.includes(each)) ?? []);
+  const causes = when.flatMap(
+    (condition) => alternativesOf(condition).find((each) => STOCK_CONDITIONS.includes(each)) ?? [],
+  );
   return causes.length === when.length ? { causes, at: undefined } : undefined;
 }

@@ -107,7 +107,11 @@ function runningVersion(plane: ControlPlane, { kubeadmRows }: Resolution): strin
  * Kamaji would downgrade the tenant's DNS, and Cluster API would refuse the whole write
  * (webhooks/admission/kubeadmcontrolplane.go, ValidUpMigration).
  */
-function neverDown(wanted: FieldValue | undefined, old: ControlPlane | undefined, resolution: Resolution): FieldValue | undefined {
+function neverDown(
+  wanted: FieldValue | undefined,
+  old: ControlPlane | undefined,
+  resolution: Resolution,
+): FieldValue | undefined {
   const [from, to] = [old && runningVersion(old, resolution), parseVersionTag(wanted?.value)?.version];
   if (from === undefined || to === undefined || !lt(to, from)) return wanted;
   return { value: old?.dnsTag, isOurs: true, reason: `it runs now, and the default, ${to}, is older` };

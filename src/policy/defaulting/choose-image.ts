@@ -50,9 +50,14 @@ function keptInPlaceOf(fresh: Spelling, kept: string, { objectionTo }: EmptyTag)
 function freshChoice(image: string, { objectionTo }: EmptyTag, world: World): Choice | undefined {
   const { settings, resolution } = world;
   // Each try is a whole evaluation.
-  const standIn = standInsFor(image, settings, resolution).slice(0, MAX_STAND_INS).find((each) => objectionTo(each) === undefined);
+  const standIn = standInsFor(image, settings, resolution)
+    .slice(0, MAX_STAND_INS)
+    .find((each) => objectionTo(each) === undefined);
   if (standIn !== undefined)
-    return { image: standIn, reason: `an accepted version, because the repository is not known to hold the default, ${resolution.version}` };
+    return {
+      image: standIn,
+      reason: `an accepted version, because the repository is not known to hold the default, ${resolution.version}`,
+    };
   return wasNeverPublished(image, settings) ? undefined : { image, reason: resolution.reason };
 }
 
@@ -67,7 +72,11 @@ export function chooseImage(question: EmptyTag, world: World): Choice | undefine
 
   function inNewRepository(): string | undefined {
     const moved = version === undefined ? undefined : spell({ version });
-    return moved?.kind === 'spelled' && !wasNeverPublished(moved.image, settings) && objectionTo(moved.image) === undefined ? moved.image : undefined;
+    return moved?.kind === 'spelled' &&
+      !wasNeverPublished(moved.image, settings) &&
+      objectionTo(moved.image) === undefined
+      ? moved.image
+      : undefined;
   }
   const kept = unchangedImage(question) ?? inNewRepository();
   if (kept !== undefined && version !== undefined && resolution.accepted.includes(version)) {
@@ -75,7 +84,5 @@ export function chooseImage(question: EmptyTag, world: World): Choice | undefine
   }
   const fresh = spell(resolution);
   const fallback = kept === undefined ? undefined : keptInPlaceOf(fresh, kept, question);
-  return (
-    fallback ?? (fresh.kind === 'spelled' ? freshChoice(fresh.image, question, world) : undefined)
-  );
+  return fallback ?? (fresh.kind === 'spelled' ? freshChoice(fresh.image, question, world) : undefined);
 }

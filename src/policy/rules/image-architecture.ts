@@ -36,18 +36,25 @@ export const architectureFaults: Check<ImageUse> = (use, world, before) => {
   const built = reference && architecturesOf(reference, world.settings);
   if (built === undefined) return [];
   const needed = architecturesFor(use, world);
-  const lacking = needed.flatMap((each) => (each === undefined || built.includes(each) ? [] : printable(each)));
+  const lacking = needed.flatMap((each) =>
+    each === undefined || built.includes(each) ? [] : printable(each),
+  );
   const fault = (fact: string) => {
-    const other = AMD64_ONLY.includes(version) ? `, or ${DOCKER_HUB_REPOSITORY}:${version}, which has every architecture` : '';
+    const other = AMD64_ONLY.includes(version)
+      ? `, or ${DOCKER_HUB_REPOSITORY}:${version}, which has every architecture`
+      : '';
     const message = `${describeImage(use)} is built only for ${listOf(built, 'and')}, ${fact}. Use another release${other}, or select nodes by ${ARCHITECTURE_LABEL}.`;
     return { identity: `architecture ${identity}`, place, message };
   };
   if (lacking.length > 0) {
     const isEveryNode = lacking.length === needed.length;
-    const which = isEveryNode ? 'every node that the pods may land on is' : 'some nodes that the pods may land on are';
+    const which = isEveryNode
+      ? 'every node that the pods may land on is'
+      : 'some nodes that the pods may land on are';
     return [{ ...fault(`but ${which} ${listOf(lacking, 'or')}`), isMinor: !isEveryNode }];
   }
   const isKnown = needed.length > 0 && !needed.includes(undefined);
-  if (isKnown || before?.identity === identity || USUAL_ARCHITECTURES.every((each) => built.includes(each))) return [];
+  if (isKnown || before?.identity === identity || USUAL_ARCHITECTURES.every((each) => built.includes(each)))
+    return [];
   return [{ ...fault("and the nodes' architectures are not known"), isUncertain: true }];
 };

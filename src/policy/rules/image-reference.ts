@@ -31,27 +31,40 @@ type Flaw = Pick<Fault, 'message' | 'isUncertain'>;
 function skippedTagFlaw(use: ImageUse, reference: ImageReference, { settings }: World): Flaw | undefined {
   const skipped = findSkippedTag(reference, settings);
   if (skipped === undefined) return undefined;
-  const fact = skipped.isRelease ? 'was never published: the registry did not get this release' : 'names no known release';
+  const fact = skipped.isRelease
+    ? 'was never published: the registry did not get this release'
+    : 'names no known release';
   const fix = use.setIn ? `Set ${use.setIn}.imageTag to` : 'Use';
-  return { message: `${describeImage(use)} ${fact}. ${fix} ${tagsOf(skipped)}, the nearest tags that exist.`, isUncertain: !skipped.isRelease };
+  return {
+    message: `${describeImage(use)} ${fact}. ${fix} ${tagsOf(skipped)}, the nearest tags that exist.`,
+    isUncertain: !skipped.isRelease,
+  };
 }
 
 function corednsFlaw(use: ImageUse, reference: ImageReference, world: World): Flaw | undefined {
   const real = releaseBehindTag(reference, world.settings);
   if (real !== undefined) {
     const fix = 'Remove the digest, or write the tag and the digest of one release.';
-    return { message: `${describeImage(use)} has the digest of CoreDNS ${real}, and a runtime pulls by digest, whatever the tag. ${fix}` };
+    return {
+      message: `${describeImage(use)} has the digest of CoreDNS ${real}, and a runtime pulls by digest, whatever the tag. ${fix}`,
+    };
   }
   const unpublished = findUnpublished(reference);
   if (unpublished) {
     const instead = referenceOf(unpublished.instead);
     const skipped = instead && findSkippedTag(instead, world.settings);
-    const image = skipped?.isRelease ? `${instead?.repository ?? ''} with ${tagsOf(skipped)}` : unpublished.instead;
+    const image = skipped?.isRelease
+      ? `${instead?.repository ?? ''} with ${tagsOf(skipped)}`
+      : unpublished.instead;
     const fix = use.setIn ? `Set ${use.setIn}.imageRepository and ${use.setIn}.imageTag to give` : 'Use';
-    return { message: `${describeImage(use)} was never published: ${unpublished.reason}. ${fix} ${printable(image)}.` };
+    return {
+      message: `${describeImage(use)} was never published: ${unpublished.reason}. ${fix} ${printable(image)}.`,
+    };
   }
   if (!isUntagged(reference)) return skippedTagFlaw(use, reference, world);
-  return { message: `Image ${quoted(use.text ?? '')} has no tag, and none was filled in. ${untaggedAdvice(use, world)}` };
+  return {
+    message: `Image ${quoted(use.text ?? '')} has no tag, and none was filled in. ${untaggedAdvice(use, world)}`,
+  };
 }
 
 function flawOf(use: ImageUse, isCoredns: boolean, world: World): Flaw | undefined {
@@ -61,7 +74,9 @@ function flawOf(use: ImageUse, isCoredns: boolean, world: World): Flaw | undefin
   if (reference) return isCoredns ? corednsFlaw(use, reference, world) : undefined;
   const parsed = parseReference(text);
   if (parsed.ok) return undefined;
-  return { message: `${describeImage(use)} is not a valid reference: ${parsed.fault}. Write it as REGISTRY/PATH:TAG.` };
+  return {
+    message: `${describeImage(use)} is not a valid reference: ${parsed.fault}. Write it as REGISTRY/PATH:TAG.`,
+  };
 }
 
 /** Only a warning: filling the tag now would roll the tenant's DNS on an edit that has nothing to do with it. */
@@ -83,7 +98,9 @@ const check: Check<ImageUse> = (use, world, before) => {
   const plane = controlPlaneOf(use, world);
   if (plane && use.role === 'unpinned') return [unpinnedFault(plane, use, world)];
   const flaw = flawOf(use, use.role !== 'companion' && use.role !== 'node-local', world);
-  return flaw ? [{ identity: use.identity, place: use.place, ...flaw }] : architectureFaults(use, world, before);
+  return flaw
+    ? [{ identity: use.identity, place: use.place, ...flaw }]
+    : architectureFaults(use, world, before);
 };
 
 export const imageReference = defineRule({

@@ -46,7 +46,8 @@ function versionAdvisories(coredns: ImageUse, { resolution, settings }: World): 
 const checkImage: Check<ImageUse> = (image, world, before) =>
   before?.identity === image.identity ? [] : versionAdvisories(image, world);
 
-const regressions: Check<DnsPod> = (pod, world, before) => newlyExposed('version-advisory', pod, world, before);
+const regressions: Check<DnsPod> = (pod, world, before) =>
+  newlyExposed('version-advisory', pod, world, before);
 
 export const versionAdvisory = defineRule({
   id: 'version-advisory',

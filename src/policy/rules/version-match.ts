@@ -14,7 +14,9 @@ function found({ version }: ImageUse, { tag }: ImageReference, { resolution }: W
   const takes = `takes ${printable(resolution.accepted.description)}`;
   if (version !== undefined) return `CoreDNS ${version} does not match ${cluster}, which ${takes}.`;
   const name =
-    tag === undefined ? 'A digest that neither the catalogue nor images.allow pairs with a tag' : `The tag ${quoted(tag)}`;
+    tag === undefined
+      ? 'A digest that neither the catalogue nor images.allow pairs with a tag'
+      : `The tag ${quoted(tag)}`;
   return `${name} names no CoreDNS version; ${cluster} ${takes}.`;
 }
 
@@ -23,8 +25,12 @@ function fix(use: ImageUse, world: World): string {
   // A chart fills an empty tag itself. It gives the pods its release's name.
   const object = world.objects.find(use.place.object);
   const isCharts = isWorkload(object) && object.pod.labels.has('app.kubernetes.io/instance');
-  const others = [...(isCharts ? [] : ['leave the tag empty']), ...(use.version === undefined ? [] : ['widen version.allow'])];
-  const widen = others.length > 1 ? `, ${others.join(', or ')}` : others.map((other) => ` or ${other}`).join('');
+  const others = [
+    ...(isCharts ? [] : ['leave the tag empty']),
+    ...(use.version === undefined ? [] : ['widen version.allow']),
+  ];
+  const widen =
+    others.length > 1 ? `, ${others.join(', or ')}` : others.map((other) => ` or ${other}`).join('');
   if (suggestion.kind === 'needs-suffix')
     return `Use a build of ${world.resolution.version}, or widen version.allow.`;
   if (use.setIn) return `Set ${use.setIn}.imageTag to ${printable(suggestion.tag)}${widen}.`;

@@ -73,7 +73,8 @@ function startOf(rehearsal: Rehearsal, assumed: boolean): Start {
 }
 
 function advisoriesOnTheWay(now: StandingAdvisory[], after: StandingAdvisory[]): Plan['advisories'] {
-  const isIn = (list: StandingAdvisory[], { id, workload }: StandingAdvisory) => list.some((each) => each.id === id && each.workload === workload);
+  const isIn = (list: StandingAdvisory[], { id, workload }: StandingAdvisory) =>
+    list.some((each) => each.id === id && each.workload === workload);
   return [
     ...now.filter((each) => !isIn(after, each)).map((each) => ({ ...each, when: 'now' as const })),
     ...after.map((each) => ({ ...each, when: isIn(now, each) ? ('both' as const) : ('after' as const) })),

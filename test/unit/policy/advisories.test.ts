@@ -18,7 +18,9 @@ const standing = (version, configMap, policy = {}) =>
 
 function told(write, live, options = {}) {
   const { findings } = judge(write, { kubernetes: '1.35.0', policy: ANY, live, ...options });
-  return findings.filter(({ rule }) => rule.endsWith('-advisory')).flatMap(({ message }) => /^(\S+): on /.exec(message)?.[1] ?? []);
+  return findings
+    .filter(({ rule }) => rule.endsWith('-advisory'))
+    .flatMap(({ message }) => /^(\S+): on /.exec(message)?.[1] ?? []);
 }
 
 describe('what stands', () => {
@@ -31,12 +33,22 @@ describe('what stands', () => {
   });
 
   it('names the first published image where the fix was not published', () => {
-    expect(standing('1.11.1', corednsConfigMap()).find(({ id }) => id === 'CVE-2024-0874').text).toMatch(/1\.11\.2 fixes it.*is 1\.11\.3/);
+    expect(standing('1.11.1', corednsConfigMap()).find(({ id }) => id === 'CVE-2024-0874').text).toMatch(
+      /1\.11\.2 fixes it.*is 1\.11\.3/,
+    );
   });
 
-  it("is listed by plan, as ending or staying, and blocks nothing", () => {
-    const to = (version) => planUpgrade(viewOf('1.34.3', [deployment('1.12.1'), corednsConfigMap()]), viewOf(version).kubernetes, settingsOf());
-    expect(to('1.35.0')).toMatchObject({ blocked: false, advisories: [{ id: 'CVE-2026-26018', when: 'both' }] });
+  it('is listed by plan, as ending or staying, and blocks nothing', () => {
+    const to = (version) =>
+      planUpgrade(
+        viewOf('1.34.3', [deployment('1.12.1'), corednsConfigMap()]),
+        viewOf(version).kubernetes,
+        settingsOf(),
+      );
+    expect(to('1.35.0')).toMatchObject({
+      blocked: false,
+      advisories: [{ id: 'CVE-2026-26018', when: 'both' }],
+    });
     expect(to('1.36.0').advisories).toMatchObject([{ id: 'CVE-2026-26018', when: 'now' }]);
   });
 });
@@ -50,7 +62,11 @@ describe('a Corefile write', () => {
     ['1.14.2', withLines(BYPASS), []],
     ['1.13.1', withBlock('a.test', 'acl {\n block\n }\n}\nb.test {\n rewrite name exact b.test c.test'), []],
     ['1.12.1', withBlock('quic://a.test', TLS), ['CVE-2025-47950', 'CVE-2026-32934', 'CVE-2026-82399']],
-    ['1.14.6', withBlock('https://a.test', `${TLS}\n forward . 192.0.2.1`), ['CVE-2026-82399', 'CVE-2026-86003']],
+    [
+      '1.14.6',
+      withBlock('https://a.test', `${TLS}\n forward . 192.0.2.1`),
+      ['CVE-2026-82399', 'CVE-2026-86003'],
+    ],
     ['1.13.1', withBlock('tls://a.test', TLS), []],
     ['1.13.1', withBlock('tls://a.test', `${TLS}\n tsig`), ['CVE-2026-33190']],
     ['1.13.1', withLines('forward a.test tls://192.0.2.1\n tsig'), []],
@@ -60,7 +76,11 @@ describe('a Corefile write', () => {
     ['1.13.1', withLines(transfers('a.test', 'b.A.test.')), ['CVE-2026-33489']],
     ['1.13.1', withLines(transfers('a.test', 'b.test')), []],
     ['1.13.1', withLines(transfers('a.test b.a.test')), []],
-    ['1.13.1', withLines(`k8s_external a.test {\n headless\n }\n ${transfers('a.test')}`), ['CVE-2026-62994']],
+    [
+      '1.13.1',
+      withLines(`k8s_external a.test {\n headless\n }\n ${transfers('a.test')}`),
+      ['CVE-2026-62994'],
+    ],
     ['1.14.3', withLines('proxyproto'), ['CVE-2026-62309']],
     ['1.6.7', withBlock('a.test', 'forward . 192.0.2.1 192.0.2.2'), ['coredns/coredns#3919']],
     ['1.6.7', withBlock('a.test', 'forward . 192.0.2.1'), []],

@@ -7,7 +7,8 @@ const UPSTREAM = 'registry.k8s.io/coredns/coredns';
 const MIRROR = 'mirror.example.com/k8s/coredns';
 
 const digestOf = (release) => PUBLISHED_IMAGES.find(({ version }) => version === release).digest;
-const written = (image, options = {}, edit = undefined) => judge(deployment(image, edit), { policy: ANY_VERSION, ...options });
+const written = (image, options = {}, edit = undefined) =>
+  judge(deployment(image, edit), { policy: ANY_VERSION, ...options });
 
 const DENIED = { denied: ['image-reference'] };
 const WARNED = { warned: ['image-reference'] };
@@ -23,10 +24,12 @@ describe('a tag', () => {
     expect(written(image).text).toContain(nearest);
   });
 
-  it.each([`${MIRROR}:v1.14.5`, 'coredns/coredns:1.9.1', `${UPSTREAM}:v1.14.5@${DIGEST}`, `${UPSTREAM}:v1.99.0`])(
-    'may exist in %s',
-    (image) => expectVerdict(written(image), {}),
-  );
+  it.each([
+    `${MIRROR}:v1.14.5`,
+    'coredns/coredns:1.9.1',
+    `${UPSTREAM}:v1.14.5@${DIGEST}`,
+    `${UPSTREAM}:v1.99.0`,
+  ])('may exist in %s', (image) => expectVerdict(written(image), {}));
 
   it('that is no known release only warns', () => expectVerdict(written(`${UPSTREAM}:v1.12.9`), WARNED));
 
@@ -42,27 +45,39 @@ describe('a tag', () => {
 
 describe('a known digest', () => {
   it.each([`${UPSTREAM}@`, `${MIRROR}@`, `${MIRROR}:latest@`])('names its release in %s', (start) => {
-    expectVerdict(judge(deployment(start + digestOf('1.11.3'))), start.endsWith('latest@') ? {} : { warned: ['version-advisory'] });
+    expectVerdict(
+      judge(deployment(start + digestOf('1.11.3'))),
+      start.endsWith('latest@') ? {} : { warned: ['version-advisory'] },
+    );
     expect(judge(deployment(start + digestOf('1.13.1'))).text).toContain('CoreDNS 1.13.1 does not match');
   });
 
-  it.each([`${UPSTREAM}:v1.11.3`, `${MIRROR}:1.11.3-corp.1`])("is denied under another release's tag, as in %s", (image) => {
-    const result = written(`${image}@${digestOf('1.11.4')}`);
-    expectVerdict(result, DENIED);
-    expect(result.text).toContain('the digest of CoreDNS 1.11.4');
-    expectVerdict(written(`${image}@${digestOf('1.11.3')}`), {});
-  });
+  it.each([`${UPSTREAM}:v1.11.3`, `${MIRROR}:1.11.3-corp.1`])(
+    "is denied under another release's tag, as in %s",
+    (image) => {
+      const result = written(`${image}@${digestOf('1.11.4')}`);
+      expectVerdict(result, DENIED);
+      expect(result.text).toContain('the digest of CoreDNS 1.11.4');
+      expectVerdict(written(`${image}@${digestOf('1.11.3')}`), {});
+    },
+  );
 });
 
 describe('an image for amd64 alone', () => {
   const node = (architecture, at, spec = {}) => ({
     apiVersion: 'v1',
     kind: 'Node',
-    metadata: { name: `node-${at}`, labels: architecture && { 'kubernetes.io/arch': architecture, pool: architecture } },
+    metadata: {
+      name: `node-${at}`,
+      labels: architecture && { 'kubernetes.io/arch': architecture, pool: architecture },
+    },
     spec,
   });
   const nodes = (...architectures) => ({ live: architectures.map((each, at) => node(each, at)) });
-  const selecting = (nodeSelector) => ({ pod }) => Object.assign(pod, { nodeSelector });
+  const selecting =
+    (nodeSelector) =>
+    ({ pod }) =>
+      Object.assign(pod, { nodeSelector });
 
   it.each([
     [['arm64', 'arm64'], DENIED],
@@ -75,9 +90,12 @@ describe('an image for amd64 alone', () => {
     expectVerdict(written(`${MIRROR}@${digestOf('1.14.3')}`, nodes(...architectures)), verdict);
   });
 
-  it.each([`${MIRROR}:v1.14.3`, 'coredns/coredns:1.14.3', `${UPSTREAM}:v1.14.3@${DIGEST}`, '1.14.4'])('is not %s', (image) => {
-    expectVerdict(written(image, nodes('arm64')), {});
-  });
+  it.each([`${MIRROR}:v1.14.3`, 'coredns/coredns:1.14.3', `${UPSTREAM}:v1.14.3@${DIGEST}`, '1.14.4'])(
+    'is not %s',
+    (image) => {
+      expectVerdict(written(image, nodes('arm64')), {});
+    },
+  );
 
   it('is held only against the nodes that the pods may land on', () => {
     expectVerdict(written('1.14.3', nodes('arm64', 'amd64'), selecting({ pool: 'amd64' })), {});
@@ -108,7 +126,10 @@ describe('an empty tag', () => {
   });
 
   it("gets a published neighbour of a platform's default", () => {
-    const { filled } = judge(deployment(UPSTREAM), { kubernetes: '1.23.17', policy: { distribution: 'eks' } });
+    const { filled } = judge(deployment(UPSTREAM), {
+      kubernetes: '1.23.17',
+      policy: { distribution: 'eks' },
+    });
     expect(filled.image).toBe(`${UPSTREAM}:v1.9.3`);
   });
 
@@ -144,6 +165,9 @@ describe("the policy's catalog", () => {
   });
 
   it('says that a skipped release was published after all', () => {
-    expectVerdict(written('1.14.5', { policy: { ...ANY_VERSION, catalog: { releases: [{ version: '1.14.5' }] } } }), {});
+    expectVerdict(
+      written('1.14.5', { policy: { ...ANY_VERSION, catalog: { releases: [{ version: '1.14.5' }] } } }),
+      {},
+    );
   });
 });
