@@ -70,8 +70,8 @@ export async function openCluster({
       '--kubernetes-version alone means offline, so --context has no effect. Add --kubeconfig, or drop one.',
     );
   }
-  const { connect } = await import('../cluster/connect.js');
-  const connection = connect({ kubeconfig, context });
+  const { connectAndSignIn } = await import('../cluster/connect.js');
+  const connection = await connectAndSignIn({ kubeconfig, context });
   if (!connection.ok) throw new InputError(connection.reason);
   return { api: connection.api, kubernetes };
 }

@@ -1,10 +1,20 @@
-// One cluster and one user of a kubeconfig, as the options of an HTTP request.
+// One cluster and one user of a kubeconfig, as the options of an HTTP request. The client reads their fields.
+// What is here, it does otherwise than kubectl (client-go, tools/clientcmd), and a test holds the two together.
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
+import { resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { ExecPlugin } from './exec-plugin.js';
-import { type ClusterEntry, type UserEntry, userEntry } from './kubeconfig-entries.js';
-import { proxyFromEnvironment } from './proxy.js';
+import * as z from 'zod/mini';
+import { listOfItems, maybe, optionalText } from '../kube/fields.js';
+import { dottedPath } from '../text/schema-wording.js';
+import { ExecPlugin, execSchema } from './exec-plugin.js';
+import { proxyFromEnvironment, withScheme } from './proxy.js';
+
+export interface KubeconfigEntry {
+  readonly fields: unknown;
+  /** Where its relative paths start. */
+  readonly folder: string;
+}
 
 export interface ApiEndpoint {
   /** It holds the one context that is used. */
@@ -14,13 +24,41 @@ export interface ApiEndpoint {
   readonly impersonation?: OutgoingHttpHeaders;
 }
 
+const pathFrom = (folder = '') =>
+  z.pipe(
+    optionalText,
+    z.transform((path) => path && resolve(folder, path)),
+  );
+
+const entriesSchema = (cluster: KubeconfigEntry, user?: KubeconfigEntry) =>
+  z.object({
+    cluster: z.looseObject({
+      server: z.string().check(z.refine((server) => URL.canParse(withScheme(server)))),
+      'certificate-authority': pathFrom(cluster.folder),
+      'proxy-url': optionalText,
+    }),
+    user: z.looseObject({
+      'client-certificate': pathFrom(user?.folder),
+      'client-key': pathFrom(user?.folder),
+      token: optionalText,
+      tokenFile: pathFrom(user?.folder),
+      exec: maybe(execSchema(user?.folder ?? '')),
+      as: optionalText,
+      'as-uid': optionalText,
+      'as-groups': listOfItems(z.string()),
+      'as-user-extra': maybe(z.record(z.string(), listOfItems(z.string()))),
+    }),
+  });
+
+type UserEntry = z.output<ReturnType<typeof entriesSchema>>['user'];
+
 function impersonationOf(user: UserEntry): OutgoingHttpHeaders {
   if (user.as === undefined) return {};
   const extras = Object.entries(user['as-user-extra'] ?? {});
   return {
     'Impersonate-User': user.as,
     'Impersonate-Group': user['as-groups'],
-    ...(user['as-uid'] === undefined ? {} : { 'Impersonate-Uid': user['as-uid'] }),
+    'Impersonate-Uid': user['as-uid'] ?? [],
     ...Object.fromEntries(
       extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]),
     ),
@@ -33,29 +71,26 @@ function forClient({ tokenFile, ...user }: UserEntry) {
   return { ...user, exec: undefined, ...(tokenFile === undefined ? {} : provided) };
 }
 
-const hasOwnCredentials = (user: UserEntry): boolean =>
-  [
-    user.token,
-    user.tokenFile,
-    user.username,
-    user['client-certificate'],
-    user['client-certificate-data'],
-  ].some(Boolean);
+const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
-export function endpointOf(
-  name: string,
-  cluster: ClusterEntry & { server: string },
-  given: UserEntry,
-): ApiEndpoint {
-  const server = new URL(cluster.server);
-  // kubectl sends no credentials in the clear (tools/clientcmd/client_config.go, IsConfigTransportTLS). The
-  // client does, but speaks http:// only where the entry says that it is insecure.
-  const isAnonymous = server.protocol === 'http:' && !cluster['insecure-skip-tls-verify'];
-  const user = isAnonymous ? userEntry(undefined) : given;
-  const proxy = cluster['proxy-url'] ?? proxyFromEnvironment(server, process.env);
+export function endpointOf(name: string, ...entries: [KubeconfigEntry, KubeconfigEntry?]): ApiEndpoint {
+  const read = entriesSchema(...entries).safeParse({
+    cluster: entries[0].fields,
+    user: entries[1]?.fields ?? {},
+  });
+  // The message leaves the value out, since it may be a credential.
+  if (!read.success)
+    throw new Error(`${dottedPath(read.error.issues[0]?.path ?? [])} is missing or not valid`);
+  const { cluster, user } = read.data;
+  const server = withScheme(cluster.server);
+  // kubectl sends no credentials in the clear (IsConfigTransportTLS). The client does, but speaks http:// only
+  // where the entry says that it is insecure.
+  const isAnonymous = server.startsWith('http:') && !cluster['insecure-skip-tls-verify'];
+  const proxy = cluster['proxy-url'] ?? proxyFromEnvironment(new URL(server), process.env);
   const reached = {
     ...cluster,
-    'insecure-skip-tls-verify': isAnonymous || cluster['insecure-skip-tls-verify'],
+    server,
+    ...(isAnonymous && { 'insecure-skip-tls-verify': true }),
     // Go lets a SOCKS proxy look the name up, which the client calls socks5h.
     'proxy-url': proxy?.replace(/^socks5:/, 'socks5h:'),
   };
@@ -66,11 +101,11 @@ export function endpointOf(
       'current-context': name,
       contexts: [{ name, context: { cluster: name, user: name } }],
       clusters: [{ name, cluster: reached }],
-      users: [{ name, user: forClient(user) }],
+      users: [{ name, user: isAnonymous ? {} : forClient(user) }],
     }),
   );
-  const plugin = user.exec && !hasOwnCredentials(user) ? new ExecPlugin(user.exec, cluster) : undefined;
-  return { config, plugin, impersonation: impersonationOf(given) };
+  const exec = isAnonymous || OWN_CREDENTIALS.some((key) => user[key]) ? undefined : user.exec;
+  return { config, plugin: exec && new ExecPlugin(exec, cluster), impersonation: impersonationOf(user) };
 }
 
 /** It reads files, and may run a plugin until the signal stops it. */
