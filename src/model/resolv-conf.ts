@@ -15,7 +15,10 @@ const MAX_NAMESERVERS = 3;
 export type Resolver = IpAddress | 'own-service';
 
 /** On the node's network, plain ClusterFirst means Default. */
-export const asksClusterDns = ({ dnsPolicy, hostNetwork }: PodTemplate): boolean =>
+export const asksClusterDns = ({
+  dnsPolicy,
+  hostNetwork,
+}: Pick<PodTemplate, 'dnsPolicy' | 'hostNetwork'>): boolean =>
   dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork);
 
 function isBehindClusterDns({ workload, services }: DnsPod, world: World): boolean {

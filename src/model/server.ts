@@ -6,7 +6,6 @@ import { cannotStart, corefilePath, loadCorefile, type LoadedCorefile, type Pod 
 import { type ServicePort, servicePorts, servicesSelecting } from './path/dns-service.js';
 import type { ImageUse } from './image-use.js';
 import { type ConfigMapLookup, MountedFiles, resolveMounts } from './mounts.js';
-import { policiesSelecting } from './path/network-policies.js';
 import { processOf } from './process.js';
 import { runningCoredns } from './running.js';
 import { corednsContainer } from './scope.js';
@@ -80,7 +79,6 @@ export function objectsReadBy(workload: Workload, world: World): ObjectId[] {
   return [
     ...mountedConfigMaps(pod).map((name) => ({ kind: 'ConfigMap', namespace, name })),
     ...servicesSelecting(workload, world),
-    ...policiesSelecting(workload, world),
   ];
 }
 

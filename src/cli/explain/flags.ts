@@ -7,6 +7,7 @@ export function addExplain(program: Command): void {
     .argument('<name...>', 'names as a pod would ask for them, or addresses with --type PTR')
     .option('--type <type>', 'record type (default: A)')
     .option('--namespace <name>', 'the namespace of the pod that asks (default: default)')
+    .option('--pod <name>', 'the pod that asks, in --namespace (default: any pod there)')
     .option('--client <ip>', 'the address of the pod that asks (default: every pod)')
     .option('--tcp', 'ask over TCP')
     .option(...LIVE)

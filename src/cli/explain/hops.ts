@@ -6,22 +6,34 @@ import { AddressSet } from '../../dns/address-set.js';
 import { fateOf, questionFor } from '../../dns/answer.js';
 import type { Answer, Ending, Question, Surroundings } from '../../dns/types.js';
 import type { IpAddress } from '../../go/net.js';
-import { printable } from '../../text/printable.js';
+import { printable, quoted } from '../../text/printable.js';
 import { nodeLocalHopOf, nodeLocalInFront } from '../../model/node-local/questions.js';
 import { cannotStart, type LoadedCorefile } from '../../model/corefile.js';
+import { destinationsOf, podsAt } from '../../model/network-policy/destinations.js';
+import { ON_NODE, type Peer, podPeer, workloadPeer } from '../../model/network-policy/peers.js';
 import { networkOf } from '../../model/network.js';
 import { nodeLocalUpstreamOf } from '../../model/node-local/upstream.js';
-import { dnsServiceOf, type ServicePath, servicePathOf } from '../../model/path/service-path.js';
+import {
+  dnsServiceOf,
+  type Protocol,
+  type ServicePath,
+  servicePathOf,
+} from '../../model/path/service-path.js';
 import { lookUpAsPod, type PodLookUp, type PodQuery } from '../../model/path/pod-look-up.js';
+import { asksClusterDns } from '../../model/resolv-conf.js';
 import { askerOf, portAsked } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
 import { workloadName } from '../../model/workload.js';
 import type { World } from '../../model/world.js';
+import type { ClientPod } from './client.js';
+import { type Passage, passageOf } from './policy-hop.js';
 import { deliveriesOf, type Delivery, type ExplainedWorld } from './service-hop.js';
 
 export interface PathQuery extends PodQuery, Pick<Question, 'type' | 'protocol'> {
   /** Undefined for every pod. */
   readonly client: IpAddress | undefined;
+  /** Undefined for any pod of the namespace. */
+  readonly pod?: ClientPod | undefined;
 }
 
 export interface SourceLine {
@@ -38,10 +50,12 @@ export interface PathStep {
 }
 
 export interface PathHop {
-  readonly kind: 'NodeLocal DNSCache' | 'Service' | 'CoreDNS';
+  readonly kind: 'NodeLocal DNSCache' | 'Network policies' | 'Service' | 'CoreDNS';
   /** Which one it is. Empty where none is in sight. */
   readonly name: string;
   readonly steps: readonly PathStep[];
+  /** Of a hop of network policies. */
+  readonly passage?: Passage;
 }
 
 export interface QuestionPath extends PodLookUp {
@@ -177,33 +191,104 @@ function fromNodeLocal(nodeLocal: DnsServer, behind: Leg, query: PathQuery, worl
   };
 }
 
-function follow(path: ServicePath, delivery: Delivery, query: PathQuery, world: World): QuestionPath {
+const NO_REPLY: Ending = { outcome: 'dropped', cause: 'no-listener' };
+
+function behindPolicies(passage: Passage | undefined, behind: Leg, query: PathQuery): Leg {
+  if (passage === undefined) return behind;
+  const hop = {
+    kind: 'Network policies',
+    name: '',
+    steps: passage.steps.map((step) => ({ step })),
+    passage,
+  } as const;
+  if (passage.verdict === 'denied') return earlyEnd(query, NO_REPLY, [hop]);
+  return { ...behind, hopsOf: (answer) => [hop, ...behind.hopsOf(answer)] };
+}
+
+/** Where a policy on the way may drop the question, that is one more way for it to end. */
+function withPolicyDoubt(answer: Answer, hops: readonly PathHop[]): Answer {
+  if (answer.outcome === 'dropped' || hops.every(({ passage }) => passage?.verdict !== 'unknown'))
+    return answer;
+  const { question, doubts, trace } = answer;
+  const reason = 'a network policy may drop the question';
+  const possibilities = [...answer.possibilities, { ...NO_REPLY, question, doubts }];
+  return { outcome: 'unknown', reason, question, doubts, trace, possibilities };
+}
+
+const protocolOf = ({ protocol }: PathQuery): Protocol => (protocol === 'tcp' ? 'TCP' : 'UDP');
+
+function clientPeer({ namespace, pod: named, client }: PathQuery, world: World): Peer {
+  const peer = named?.pod.hostNetwork
+    ? { ...ON_NODE, namespace }
+    : podPeer({ namespace, ...named?.pod }, world);
+  return client ? { ...peer, addresses: AddressSet.only(client) } : peer;
+}
+
+/** The Service that pods ask, and the one that the question takes. They differ behind NodeLocal DNSCache. */
+interface Services {
+  readonly asked: ServicePath;
+  readonly taken: ServicePath;
+}
+
+function wholeWay({ asked, taken }: Services, delivery: Delivery, query: PathQuery, world: World): Leg {
   const nodeLocal = nodeLocalInFront(world);
-  const direct = fromService(path, delivery, query, world);
-  const { ask, hopsOf, endsEarly } = nodeLocal ? fromNodeLocal(nodeLocal, direct, query, world) : direct;
+  const direct = fromService(taken, delivery, query, world);
+  const serverOver = (protocol: Protocol) =>
+    delivery.pod && !delivery.pod.isAssumed
+      ? [podsAt(delivery.pod.workload, protocol, delivery.port, world)]
+      : [];
+  const destinations = destinationsOf(asked, protocolOf(query), world);
+  const [own] = nodeLocal ? [] : serverOver(protocolOf(query));
+  const isOwnAsked = own !== undefined && destinations.some(({ name }) => name === own.name);
+  const first = passageOf(clientPeer(query, world), isOwnAsked ? [own] : destinations, world);
+  if (nodeLocal === undefined) return behindPolicies(first, direct, query);
+  // Its stock Corefile forwards with force_tcp.
+  const second = passageOf(workloadPeer(nodeLocal.workload, world), serverOver('TCP'), world);
+  const onward = behindPolicies(second?.policies.length === 0 ? undefined : second, direct, query);
+  return behindPolicies(first, fromNodeLocal(nodeLocal, onward, query, world), query);
+}
+
+/** A pod with name servers of its own, or with the node's, never comes this way. */
+function elsewhere({ service }: ServicePath, query: PathQuery, world: World): Leg | undefined {
+  const pod = query.pod?.pod;
+  const ofCluster = [...networkOf(world).clusterDns, ...(service?.clusterIPs ?? [])];
+  if (pod === undefined || asksClusterDns(pod)) return undefined;
+  if (pod.dnsPolicy === 'None' && ofCluster.includes(pod.nameservers[0] ?? '')) return undefined;
+  const reason = `with dnsPolicy ${quoted(pod.dnsPolicy)}${pod.hostNetwork ? " on the node's network" : ''}, the pod does not ask the cluster's DNS`;
+  return earlyEnd(query, { outcome: 'unknown', reason }, []);
+}
+
+function follow({ ask, hopsOf, endsEarly }: Leg, query: PathQuery): Omit<QuestionPath, 'servers'> {
   const lookUp = lookUpAsPod(endsEarly ? { ...query, written: withFinalDot(query.written) } : query, ask);
   const miss = lookUp.missed.find(({ name }) => name === lookUp.meant)?.answer;
+  const hops = hopsOf(lookUp.answer);
   return {
     ...lookUp,
-    servers: delivery.pod ? [workloadName(delivery.pod.workload)] : [],
-    hops: hopsOf(lookUp.answer),
+    answer: withPolicyDoubt(lookUp.answer, hops),
+    hops,
     meantMiss: miss && hopsOf(miss).at(-1)?.steps.at(-1),
   };
 }
 
 /** One path if the servers behind the Service agree, else one for each way that the question ends. */
 export function pathsOf(query: PathQuery, world: ExplainedWorld): QuestionPath[] {
+  const [asked] = dnsServiceOf(world);
+  if (asked === undefined) return [];
+  const aside = elsewhere(asked, query, world);
+  if (aside) return [{ ...follow(aside, query), servers: [] }];
   const upstream = nodeLocalUpstreamOf(world);
-  const [service] =
-    upstream && world.objects.find(upstream) ? [servicePathOf(upstream, world)] : dnsServiceOf(world);
-  if (service === undefined) return [];
+  const taken = upstream && world.objects.find(upstream) ? servicePathOf(upstream, world) : asked;
   const byEnding = new Map<string, QuestionPath>();
-  for (const delivery of deliveriesOf(service, query.protocol === 'tcp' ? 'TCP' : 'UDP', world)) {
-    const path = follow(service, delivery, query, world);
+  for (const delivery of deliveriesOf(taken, protocolOf(query), world)) {
+    const path = follow(wholeWay({ asked, taken }, delivery, query, world), query);
     const { name, answer } = path;
     const key = `${name} ${fateOf(answer)} ${answer.outcome === 'unknown' ? answer.reason : ''}`;
     const same = byEnding.get(key);
-    byEnding.set(key, same ? { ...same, servers: [...same.servers, ...path.servers] } : path);
+    const servers = [
+      ...(same?.servers ?? []),
+      ...(delivery.pod ? [workloadName(delivery.pod.workload)] : []),
+    ];
+    byEnding.set(key, { ...(same ?? path), servers });
   }
   return [...byEnding.values()];
 }

@@ -1,6 +1,7 @@
 import { withFinalDot } from '../../corefile/zones.js';
 import { fateOf } from '../../dns/answer.js';
 import type { Answer, Outcome } from '../../dns/types.js';
+import { objectKey } from '../../kube/types.js';
 import type { PathQuery, QuestionPath } from './hops.js';
 import type { ExplainReport, Explanation } from './run.js';
 
@@ -35,6 +36,7 @@ function pathJson({ name, answer, missed, hops, servers }: QuestionPath, { type 
     notes: steps.filter(({ source }) => source === undefined).map(({ step }) => step),
     searched: missed.map((each) => ({ name: each.name, ...outcomeJson(each.answer, each.name) })),
     servers,
+    policies: [...new Set(hops.flatMap(({ passage }) => passage?.policies.map(objectKey) ?? []))],
   };
 }
 

@@ -9,6 +9,7 @@ import { listOf } from '../../text/sentences.js';
 export interface QuestionOptions {
   readonly type?: string;
   readonly namespace?: string;
+  readonly pod?: string;
   readonly client?: string;
   readonly tcp?: boolean;
 }
@@ -21,6 +22,7 @@ const RECORD_TYPES =
 // RFC 1035, 2.3.4: 63 characters a label, and 253 in all without the final dot.
 const DNS_NAME = /^(?:\.|(?=.{1,253}\.?$)[\w*-]{1,63}(?:\.[\w*-]{1,63})*\.?)$/;
 const NAMESPACE = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
+const POD_NAME = /^[a-z\d][-a-z\d.]{0,252}$/;
 
 function typeOf(text: string): string {
   const type = text.toUpperCase();
@@ -52,6 +54,10 @@ export function queriesOf(names: readonly string[], options: QuestionOptions): O
   if (!NAMESPACE.test(namespace))
     throw new InputError(
       `--namespace ${quoted(namespace)} is not a namespace. Use lower-case letters, digits and "-".`,
+    );
+  if (options.pod !== undefined && !POD_NAME.test(options.pod))
+    throw new InputError(
+      `--pod ${quoted(options.pod)} is not a pod's name. Give it alone, as in --pod web-0 --namespace shop.`,
     );
   const type = typeOf(options.type ?? 'A');
   const client = clientOf(options.client);

@@ -1,5 +1,6 @@
 // From the command's arguments to the objects, and the path of each name through them.
 import { NEWEST_MINOR } from '../../catalog/kubeadm.js';
+import { parseIP } from '../../go/net.js';
 import type { ClusterView } from '../../kube/change.js';
 import { isWorkloadKind } from '../../kube/kinds/index.js';
 import type { ObjectStore } from '../../kube/store.js';
@@ -9,7 +10,7 @@ import { readApplied } from '../../manifests/repository.js';
 import { type PathQuery, pathsOf, type QuestionPath } from './hops.js';
 import { type Scope, scopeFor } from '../../model/scope.js';
 import { dnsServers, isServer } from '../../model/server.js';
-import { worldOf } from '../../model/world.js';
+import { type World, worldOf } from '../../model/world.js';
 import { clusterDomains } from '../../policy/answers/service-names.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
@@ -18,10 +19,11 @@ import { kubeadmConfigIn } from '../../versions/kubeadm-config.js';
 import { corefileCandidate } from '../check/candidate.js';
 import { clusterFor, type ClusterOptions, possibleScopes } from '../check/cluster.js';
 import { clusterView, viewOfFile } from '../cluster-view.js';
-import { corednsVersionFlag, kubernetesVersionFlag, offlineView } from '../environment.js';
+import { corednsVersionFlag, kubernetesVersionFlag, offlineView, openCluster } from '../environment.js';
 import { givenObjects, passedOver, withGivenTargets } from '../given-objects.js';
 import { settingsFor } from '../policy.js';
 import { podsInSight } from './service-hop.js';
+import { clientPodOf } from './client.js';
 import { queriesOf, type QuestionOptions } from './question.js';
 
 export interface ExplainInputOptions extends ClusterOptions, QuestionOptions {
@@ -80,6 +82,19 @@ function laidOver(cluster: ClusterView, input: Input, settings: Settings): Objec
   return objects.with([{ ...configMap, files: new Map(configMap.files).set(key, corefile.text) }]);
 }
 
+/** What only `explain` needs of a cluster. */
+async function askCluster(options: ExplainInputOptions, world: World) {
+  const { pod: name, namespace = 'default' } = options;
+  const api = readsCluster(options) ? (await openCluster(options)).api : undefined;
+  try {
+    return {
+      pod: name === undefined ? undefined : await clientPodOf({ namespace, name }, world.objects, api),
+    };
+  } finally {
+    api?.close();
+  }
+}
+
 /** Throws `InputError`. */
 export async function explainNames(
   names: readonly string[],
@@ -108,9 +123,10 @@ export async function explainNames(
   const pods = podsInSight(world);
   const [domain] = clusterDomains(world, [...dnsServers(worldOf(settings, view)), ...pods.filter(isServer)]);
   const isUnused = files.length > 0 && objects === cluster.objects;
+  const { pod } = await askCluster(options, world);
   return {
     explanations: queries
-      .map((query) => ({ ...query, domain }))
+      .map((query) => ({ ...query, domain, pod, client: query.client ?? parseIP(pod?.address ?? '') }))
       .map((query) => ({ query, paths: pathsOf(query, world) })),
     notices: [
       ...passedOver(input),

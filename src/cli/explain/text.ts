@@ -82,8 +82,8 @@ function outcomeLines(path: QuestionPath, { type }: PathQuery, paint: Colours): 
 }
 
 function pathLines(path: QuestionPath, query: PathQuery, paint: Colours): string[] {
-  const { namespace, client, protocol } = query;
-  const from = `in the namespace ${namespace}${client ? ` at ${formatIP(client)}` : ''}`;
+  const { namespace, client, protocol, pod } = query;
+  const from = `${pod ? `${printable(pod.name)} ` : ''}in the namespace ${namespace}${client ? ` at ${formatIP(client)}` : ''}`;
   const hops = [
     { kind: 'Pod', name: `${from}, over ${protocol.toUpperCase()}`, lines: searchLines(path, query, paint) },
     ...path.hops.map((hop) => ({ ...hop, lines: stepLines(hop.steps, paint) })),

@@ -3,14 +3,19 @@ import { CONTROL_PLANE_FIELDS, type ControlPlaneKind, isControlPlaneKind } from 
 import type { ObjectId } from '../types.js';
 import { clusterRoleBindingKind } from './cluster-role-binding.js';
 import { clusterRoleKind } from './cluster-role.js';
+import { adminPolicyKind } from './admin-policy.js';
+import { calicoGlobalPolicyKind, calicoPolicyKind } from './calico-policy.js';
+import { ciliumClusterwidePolicyKind, ciliumPolicyKind } from './cilium-policy.js';
 import { configMapKind } from './config-map.js';
 import { controlPlaneKind } from './control-plane.js';
 import { daemonSetKind } from './daemon-set.js';
 import { deploymentKind } from './deployment.js';
 import { limitRangeKind } from './limit-range.js';
+import { priorityClassKind } from './priority-class.js';
+import { namespaceKind } from './namespace.js';
 import { networkPolicyKind } from './network-policy.js';
 import { nodeKind } from './node.js';
-import { priorityClassKind } from './priority-class.js';
+import { podKind } from './pod.js';
 import { replicaSetKind } from './replica-set.js';
 import { resourceQuotaKind } from './resource-quota.js';
 import { serviceAccountKind } from './service-account.js';
@@ -26,7 +31,16 @@ export const KINDS = {
   ReplicaSet: replicaSetKind,
   ConfigMap: configMapKind,
   Service: serviceKind,
+  Pod: podKind,
   NetworkPolicy: networkPolicyKind,
+  CiliumNetworkPolicy: ciliumPolicyKind,
+  CiliumClusterwideNetworkPolicy: ciliumClusterwidePolicyKind,
+  CalicoNetworkPolicy: calicoPolicyKind,
+  GlobalNetworkPolicy: calicoGlobalPolicyKind,
+  AdminNetworkPolicy: adminPolicyKind('v1alpha1', 'adminnetworkpolicies'),
+  BaselineAdminNetworkPolicy: adminPolicyKind('v1alpha1', 'baselineadminnetworkpolicies'),
+  ClusterNetworkPolicy: adminPolicyKind('v1alpha2', 'clusternetworkpolicies'),
+  Namespace: namespaceKind,
   Node: nodeKind,
   PriorityClass: priorityClassKind,
   LimitRange: limitRangeKind,
@@ -53,7 +67,6 @@ export type Workload = Extract<KubeObject, WorkloadFields>;
 export type ReplicaSet = ObjectOf<'ReplicaSet'>;
 export type ConfigMap = ObjectOf<'ConfigMap'>;
 export type Service = ObjectOf<'Service'>;
-export type NetworkPolicy = ObjectOf<'NetworkPolicy'>;
 export type Node = ObjectOf<'Node'>;
 export type ControlPlane = ObjectOf<ControlPlaneKind>;
 

@@ -10,6 +10,16 @@ import { explainNames } from '../../../src/cli/explain/run.js';
 import { explainText } from '../../../src/cli/explain/text.js';
 import CASES from '../../fixtures/answers-1.13.1.json';
 import CLUSTER from '../../fixtures/answers-cluster.json';
+import {
+  adminPolicy,
+  ALLOW_DNS,
+  clientPod,
+  DENY_ALL,
+  forApp,
+  kubeletAsking,
+  networkPolicy,
+  nodeLocalOn,
+} from '../../support/network-policies.js';
 import { folderWith } from '../check/support.js';
 import { lines } from '../corefile/support.js';
 
@@ -67,7 +77,10 @@ it('contradicts no reply of a real CoreDNS 1.13.1, and leaves few open', { timeo
 
 it('prints what the manual shows', async () => {
   const corefile = STOCK + lines('corp.example.com { ; forward . 192.0.2.10 ; }');
-  const { text, query } = await explain('db.corp.example.com', { corefile });
+  const { text, query } = await explain('db.corp.example.com', {
+    corefile,
+    live: [...CLUSTER.items, DENY_ALL],
+  });
   expect(readFileSync(inProject('docs/explain.md'), 'utf8')).toContain(`${text}\n\`\`\``);
   expect(query).toMatchObject({
     name: 'db.corp.example.com.',
@@ -186,6 +199,45 @@ describe('the way to the server', () => {
   });
 });
 
+describe('network policies', () => {
+  const under = (objects, options) =>
+    explain('web.shop', { live: [...CLUSTER.items, ...objects], namespace: 'shop', ...options });
+  const closed = networkPolicy({ policyTypes: ['Ingress'] }, 'closed', 'kube-system');
+  const admin = adminPolicy({ subject: { namespaces: {} }, egress: [{ action: 'Deny' }] });
+  const nodeLocal = [
+    ...nodeLocalOn(['169.254.20.10'], SERVICE.spec.clusterIP),
+    kubeletAsking('169.254.20.10'),
+  ];
+  it.each([
+    ['No policy of the namespace shop was read', [], 'answered'],
+    ['None applies', [networkPolicy(DENY_ALL.spec, 'one', 'other')], 'answered'],
+    ['restricted by NetworkPolicy deny-all, and no policy lets UDP 53 out', [DENY_ALL], 'dropped'],
+    ['NetworkPolicy allow-dns lets UDP 53 out', [DENY_ALL, ALLOW_DNS], 'answered'],
+    ['is subject to NetworkPolicy web', [forApp('web', ALLOW_DNS)], 'answered'],
+    ['name the pod with --pod', [DENY_ALL, forApp('web', ALLOW_DNS)], 'unknown'],
+    ['The ingress of the pods of kube-system/coredns is restricted', [closed], 'dropped'],
+    ['is subject to AdminNetworkPolicy one', [admin], 'unknown'],
+    ['out to NodeLocal DNSCache at 169.254.20.10', [ALLOW_DNS, ...nodeLocal], 'dropped'],
+    ['Only a server on the same node', [closed, ...nodeLocal], 'unknown'],
+  ])('say: %s', async (message, objects, outcome) => {
+    const { query, text } = await under(objects);
+    expect(text).toContain(message);
+    expect(query.outcome).toBe(outcome);
+  });
+
+  it('are decided for the pod that is named', async () => {
+    const pods = [clientPod('web'), clientPod('api'), clientPod('agent', { hostNetwork: true })];
+    const of = async (pod) => (await under([DENY_ALL, forApp('web', ALLOW_DNS), ...pods], { pod })).query;
+    expect(await of('web-0')).toMatchObject({
+      outcome: 'answered',
+      policies: ['NetworkPolicy/shop/deny-all', 'NetworkPolicy/shop/web'],
+    });
+    expect((await of('api-0')).outcome).toBe('dropped');
+    expect((await of('agent-0')).reason).toContain("does not ask the cluster's DNS");
+    await expect(of('db-0')).rejects.toThrow('--pod "db-0" is not a pod in the namespace shop');
+  });
+});
+
 it.each([
   [{}, '1.13.1, the version of its image'],
   [{ corednsVersion: '1.8.4' }, '1.8.4, as --coredns-version says'],
@@ -201,6 +253,7 @@ it.each([
   ['192.0.2.1', {}, 'Add --type PTR'],
   [WEB, { type: 'AAA' }, 'Give one of A, AAAA'],
   [WEB, { client: 'me' }, 'is not an IP address'],
+  [WEB, { pod: 'shop/web' }, "is not a pod's name"],
   [WEB, { namespace: 'a.b' }, 'is not a namespace'],
 ])('refuses %s with %j', async (name, options, message) => {
   await expect(explain(name, options)).rejects.toThrow(message);

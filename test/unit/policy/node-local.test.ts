@@ -382,7 +382,13 @@ describe('the path of a question', () => {
   };
 
   it('goes through the cache, and on to the Service only if the cache sends it there', () => {
-    expect(follow('web.shop')).toEqual(['NodeLocal DNSCache', 'Service', 'CoreDNS', 'kubernetes']);
-    expect(follow('www.example.com')).toEqual(['NodeLocal DNSCache', 'forward']);
+    expect(follow('web.shop')).toEqual([
+      'Network policies',
+      'NodeLocal DNSCache',
+      'Service',
+      'CoreDNS',
+      'kubernetes',
+    ]);
+    expect(follow('www.example.com')).toEqual(['Network policies', 'NodeLocal DNSCache', 'forward']);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
-import { evaluate } from '../../../src/policy/evaluate.js';
+import { corednsConfigMap, corefile } from '../../../../scripts/lab/objects.js';
+import { evaluate } from '../../../../src/policy/evaluate.js';
 import {
   decoded,
   deployment,
@@ -9,25 +9,27 @@ import {
   judge,
   settingsOf,
   viewOf,
-} from '../../support/engine.js';
+} from '../../../support/engine.js';
+import {
+  both,
+  calicoGlobal,
+  cilium,
+  egress,
+  inNamespace as namespace,
+  kubeletAsking,
+  networkPolicy,
+  nodeLocalOn,
+} from '../../../support/network-policies.js';
 
-const policyOf = (spec, name = 'one') => ({
-  apiVersion: 'networking.k8s.io/v1',
-  kind: 'NetworkPolicy',
-  metadata: { name, namespace: 'kube-system' },
-  spec: { podSelector: {}, ...spec },
-});
-const both = (port) => ['UDP', 'TCP'].map((protocol) => ({ protocol, port }));
+const policyOf = (spec, name = 'one') => networkPolicy(spec, name, 'kube-system');
 const ingress = (...rules) => ({ ingress: rules });
-const egress = (...rules) => ({ policyTypes: ['Egress'], egress: rules });
-const namespace = (name) => ({ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } } });
 const API = { ports: [{ port: 6443 }] };
 
 /** What no policy lets through, in the messages' first words. */
 function gaps(specs, others = [deployment('1.11.3'), corednsConfigMap()]) {
-  const policies = specs.map((spec, index) => policyOf(spec, `policy-${index}`));
+  const policies = specs.map((spec, index) => (spec.kind ? spec : policyOf(spec, `policy-${index}`)));
   return judge([...policies, ...others])
-    .findings.filter(({ rule }) => rule === 'network-policy')
+    .findings.filter(({ message }) => message.includes("kube-system/coredns's pods"))
     .map(({ message }) => /no policy lets ([^,]*)/.exec(message)[1]);
 }
 
@@ -84,6 +86,29 @@ describe('policies', () => {
     const to = (except) => [egress(API, { to: [{ ipBlock: { cidr: '0.0.0.0/0', except } }] })];
     expect(gaps(to(['192.0.2.0/24']), others)).toEqual(['them reach 192.0.2.1:53']);
     expect(gaps(to(['10.0.0.0/8']), others)).toEqual([]);
+  });
+
+  it("must let NodeLocal DNSCache in from the nodes' network, as the advice does", () => {
+    const nodeLocal = [...nodeLocalOn(['169.254.20.10'], '198.51.100.10'), kubeletAsking('169.254.20.10')];
+    const others = [deployment('1.11.3'), corednsConfigMap(), dnsService(), ...nodeLocal];
+    const from = (...peers) => gaps([ingress({ from: peers, ports: both(53) })], others);
+    expect(from({ namespaceSelector: {} })).toEqual(["TCP 53 in from other nodes' own addresses"]);
+    expect(from({ ipBlock: { cidr: '192.0.2.11/32' } })).toEqual([]);
+    expect(from()).toEqual([]);
+    expect(judge([policyOf({}), ...others.slice(0, 3)]).text).toContain('in a rule with no "from"');
+  });
+
+  const ofCilium = (spec) => cilium(spec, 'one', 'kube-system');
+  const DNS = [{ ports: [{ port: '53' }] }];
+  it.each([
+    [ofCilium({ ingress: [{ fromEndpoints: [{}], toPorts: DNS }] }), [NO_UDP]],
+    [ofCilium({ ingress: [{ fromEntities: ['cluster'], toPorts: DNS }] }), []],
+    [ofCilium({ egress: [{ toEntities: ['world'], toPorts: DNS }, { toEntities: ['kube-apiserver'] }] }), []],
+    [ofCilium({ egress: [{ toEndpoints: [{}] }] }), [NO_API, NO_UPSTREAM]],
+    [calicoGlobal({ selector: 'all()', types: ['Ingress', 'Egress'] }), [NO_UDP, NO_API, NO_UPSTREAM]],
+    [calicoGlobal({ selector: 'has(kubernetes.io/hostname)', types: ['Ingress', 'Egress'] }), []],
+  ])('of other kinds count too: %#', (policy, expected) => {
+    expect(gaps([policy])).toEqual(expected);
   });
 
   it("do not apply on the node's network", () => {
