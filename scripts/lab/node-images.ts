@@ -44,12 +44,13 @@ export class ImageBuilder {
     return this.#archive(PAUSE_IMAGE);
   }
 
-  /** CoreDNS 1.8.4, under this name. */
-  async coredns(image: string): Promise<string> {
+  /** CoreDNS 1.8.4, under this name, with these files beside it. */
+  async coredns(image: string, files: Readonly<Record<string, string>> = {}): Promise<string> {
     const binary = await program('coredns@1.8.4');
-    await this.#assemble(image, ['--entrypoint=["/coredns"]'], (root) =>
-      copyProgram(root, binary, '/coredns'),
-    );
+    await this.#assemble(image, ['--entrypoint=["/coredns"]'], async (root) => {
+      await copyProgram(root, binary, '/coredns');
+      for (const [name, text] of Object.entries(files)) await writeFile(join(root, name), text);
+    });
     return this.#archive(image);
   }
 

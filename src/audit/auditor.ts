@@ -2,25 +2,20 @@
 import type { Logger } from 'pino';
 import type { ClusterReader } from '../cluster/reader.js';
 import type { ClusterView } from '../kube/change.js';
-import { apiVersionOf, isKindName } from '../kube/kinds/index.js';
-import { objectKey } from '../kube/types.js';
+import { type EndpointCount, podsOf } from '../model/observations.js';
+import { RELOAD_WITHIN_MS } from '../model/pod-corefile.js';
 import { type Engine, runJob } from '../policy/engine.js';
-import { isDenial } from '../policy/evaluate.js';
-import { type Finding, findingText } from '../policy/finding.js';
 import type { Settings } from '../settings/schema.js';
-import { quoted } from '../text/printable.js';
+import { AuditEvents, isOutage } from './audit-events.js';
 import type { EventRecorder } from './events.js';
-import { queryEvent } from './query-events.js';
-import { type AuditReport, auditReportBy } from './report.js';
+import { type AuditReport, auditReportBy, type Survey } from './report.js';
+import type { StateKeeper } from './state-keeper.js';
 import { readForAudit, type Surveyor } from './survey.js';
 
 export const AUDIT_DEADLINE_MS = 5000;
-// Pods recover without a write, and the alert and `status` should not lag behind them.
-const OUTAGE_INTERVAL_MS = 5000;
-const MAX_REPORTED = 20;
-
-const isOutage = ({ rule }: Finding): boolean => rule === 'dns-outage';
-const isAnswered = (report: AuditReport | undefined) => report?.observed?.query?.isAnswered;
+// No watch shows that an upstream is back, that a pod has reloaded, or that a wait has become too long.
+const UNSETTLED_INTERVAL_MS = 5000;
+const RELOADING_INTERVAL_MS = 1000;
 
 export interface AuditorParts {
   readonly settings: Settings;
@@ -30,88 +25,86 @@ export interface AuditorParts {
   readonly intervalMs: number;
   /** Without one, only the stored objects are judged. */
   readonly surveyor?: Surveyor;
+  readonly keeper?: StateKeeper;
   readonly engine?: Engine;
   readonly now?: () => number;
 }
 
+function isUnsettled({ findings, observed }: AuditReport): boolean {
+  if (observed === undefined) return false;
+  return (
+    findings.some(isOutage) ||
+    Boolean(observed.failedNames?.length) ||
+    [...observed.rollouts.values()].some(({ isUnderWay, obstacle }) => isUnderWay || obstacle) ||
+    podsOf(observed).some(({ isReady }) => !isReady)
+  );
+}
+
 export class Auditor {
-  readonly #parts: Required<AuditorParts>;
-  #last: { readonly view: ClusterView; readonly at: number; readonly report: AuditReport } | undefined;
-  #querySince = 0;
+  readonly #parts: AuditorParts;
+  readonly #now: () => number;
+  readonly #events: AuditEvents;
+  #report: AuditReport | undefined;
+  #dueAt = 0;
+  /** The last fresh read, with the snapshot that it was made for, and since when that one stands. */
+  #read:
+    | { readonly view: ClusterView; readonly since: number; readonly at: number; readonly stored: Survey }
+    | undefined;
 
   constructor(parts: AuditorParts) {
-    this.#parts = { now: Date.now, engine: runJob, surveyor: (stored) => Promise.resolve(stored), ...parts };
+    this.#parts = parts;
+    this.#now = parts.now ?? Date.now;
+    this.#events = new AuditEvents({ ...parts, now: this.#now });
   }
 
   get report(): AuditReport | undefined {
-    return this.#last?.report;
+    return this.#report;
   }
 
-  /** Audits when the snapshot has changed, and at the interval, since pods and roles change without its knowing. */
+  /** A pod, an endpoint or a reply has changed, which the snapshot does not show. */
+  markStale(): void {
+    this.#dueAt = 0;
+  }
+
+  noteEndpoints(count: EndpointCount): void {
+    this.#events.noteEndpoints(count);
+  }
+
+  /** Audits after a change, and at the interval, since roles and upstreams change without its knowing. */
   async auditIfDue(): Promise<void> {
-    const { cluster, settings, surveyor, engine, now } = this.#parts;
+    const { cluster, settings, surveyor, keeper, engine = runJob, intervalMs } = this.#parts;
     const view = cluster.snapshot();
-    if (view === undefined || (view === this.#last?.view && now() - this.#last.at < this.#intervalMs)) return;
+    if (view === undefined || (view === this.#read?.view && this.#now() < this.#dueAt)) return;
 
-    const survey = await surveyor(await readForAudit(cluster, view, settings, AUDIT_DEADLINE_MS));
+    // Set first, so that a change during this audit calls for the next.
+    this.#dueAt = this.#now() + intervalMs;
+    const { stored, since } = await this.#readFresh(view);
+    const survey = surveyor ? await surveyor(stored) : stored;
     const report = await auditReportBy(engine, survey, settings);
-    this.#logNews(report.findings, this.report?.findings ?? []);
-    this.#logUnchecked(report.unchecked);
-    if (isAnswered(report) !== isAnswered(this.report)) this.#querySince = now();
-    this.#last = { view, at: now(), report };
-    await Promise.all([
-      this.#publishQuery(report),
-      ...report.findings
-        .filter(isDenial)
-        .slice(0, MAX_REPORTED)
-        .map((finding) => this.#recordFinding(finding, report, survey.view)),
-    ]);
-  }
-
-  get #intervalMs(): number {
-    const { intervalMs } = this.#parts;
-    const isDown = this.report?.findings.some((finding) => isOutage(finding) && isDenial(finding));
-    return isDown ? Math.min(intervalMs, OUTAGE_INTERVAL_MS) : intervalMs;
-  }
-
-  #logUnchecked(unchecked: readonly string[]): void {
-    const known = new Set(this.report?.unchecked);
-    for (const detail of unchecked.filter((each) => !known.has(each)).slice(0, MAX_REPORTED))
-      this.#parts.log.info({ detail }, 'not checked');
-  }
-
-  async #publishQuery({ observed }: AuditReport): Promise<void> {
-    if (observed?.service === undefined || observed.query === undefined) return;
-    const { events, now } = this.#parts;
-    await events.record(
-      queryEvent(observed.service, observed.query, { since: this.#querySince, now: now() }),
+    const published = this.#events.publish(report, survey);
+    this.#report = { ...report, outages: this.#events.outages };
+    await Promise.all([published, keeper?.keepIfServed(report, survey.view, this.#now())]);
+    this.#dueAt = Math.min(
+      this.#dueAt,
+      keeper?.dueAt ?? Infinity,
+      this.#now() + this.#soonerMs(report, since),
     );
   }
 
-  #logNews(findings: readonly Finding[], earlier: readonly Finding[]): void {
-    const { log } = this.#parts;
-    const known = new Set(earlier.map(findingText));
-    for (const finding of findings.filter((each) => !known.has(findingText(each))).slice(0, MAX_REPORTED)) {
-      const { rule, severity, place, message } = finding;
-      log[isDenial(finding) ? 'warn' : 'info'](
-        { object: objectKey(place.object), rule, severity, finding: message },
-        'audit finding',
-      );
-    }
-    if (findings.length === 0 && earlier.length > 0) log.info('the audit finds nothing wrong any more');
+  #soonerMs(report: AuditReport, changedAt: number): number {
+    const isWaiting =
+      report.observed && podsOf(report.observed).some(({ corefile }) => corefile?.state === 'waiting');
+    if (isWaiting && this.#now() - changedAt < RELOAD_WITHIN_MS) return RELOADING_INTERVAL_MS;
+    return isUnsettled(report) ? UNSETTLED_INTERVAL_MS : Infinity;
   }
 
-  async #recordFinding(finding: Finding, { breakGlass }: AuditReport, view: ClusterView): Promise<void> {
-    const { object } = finding.place;
-    if (!isKindName(object.kind)) return;
-    const broken = breakGlass.find((each) => objectKey(each.object) === objectKey(object));
-    await this.#parts.events.record({
-      reason: isOutage(finding) ? 'Outage' : 'Drift',
-      object,
-      apiVersion: apiVersionOf(object.kind),
-      // An outage may be about an object that is missing.
-      uid: view.objects.find(object)?.metadata.uid,
-      message: findingText(finding) + (broken ? ` Break-glass: ${quoted(broken.reason)}.` : ''),
-    });
+  /** A change to a pod alone needs no new read of the objects and the permissions. */
+  async #readFresh(view: ClusterView) {
+    const { cluster, settings, intervalMs } = this.#parts;
+    const at = this.#now();
+    const last = this.#read?.view === view ? this.#read : undefined;
+    if (last && at - last.at < Math.min(intervalMs, UNSETTLED_INTERVAL_MS)) return last;
+    const stored = await readForAudit(cluster, view, settings, AUDIT_DEADLINE_MS);
+    return (this.#read = { view, since: last?.since ?? at, at, stored });
   }
 }

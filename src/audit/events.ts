@@ -10,7 +10,7 @@ const REVIEW_REASONS = ['Denied', 'WouldDeny', 'Warned', 'Defaulted', 'BreakGlas
 
 export type EventReason =
   | (typeof REVIEW_REASONS)[number]
-  | ('Drift' | 'Outage' | 'ReloadRefused' | 'RolloutStuck' | 'UpstreamFailed')
+  | ('Drift' | 'Outage' | 'ReloadRefused' | 'RolloutStuck' | 'UpstreamFailed' | 'WouldNotRecover')
   | ('QueryAnswered' | 'QueryFailed' | 'QueryNotChecked')
   | ('StateNotKept' | 'PolicyApplied' | 'PolicyRefused');
 

@@ -9,8 +9,10 @@ import { type Engine, type JobInput, runJob } from '../policy/engine.js';
 import { isDenial } from '../policy/evaluate.js';
 import { currentDay, isExpired } from '../policy/exceptions.js';
 import type { Finding } from '../policy/finding.js';
+import type { Recovery } from '../policy/recovery.js';
 import type { Exception, Settings } from '../settings/schema.js';
 import type { Resolution } from '../versions/resolve.js';
+import type { ObserverResult } from './observe.js';
 
 export interface AuditReport {
   readonly resolution: Resolution;
@@ -24,19 +26,22 @@ export interface AuditReport {
   readonly observed: ObservedService | undefined;
   /** What the audit could not look at, and why. */
   readonly unchecked: readonly string[];
+  /** Whether DNS would come back if every DNS pod died now. */
+  readonly recovery?: Recovery;
+  /** How many the running guard has seen begin. */
+  readonly outages?: number;
 }
 
 /** What an audit has gathered. */
-export interface Survey {
+export interface Survey extends Partial<ObserverResult> {
   readonly view: ClusterView;
-  readonly observed?: ObservedService | undefined;
   readonly unchecked: readonly string[];
 }
 
 function jobOf({ view: cluster, observed }: Survey): JobInput<'audit'> {
   if (observed === undefined) return { cluster, observed };
-  const { id, hasNodes, endpoints, rollouts, query, wasServiceDeleted } = observed;
-  return { cluster, observed: { id, hasNodes, endpoints, rollouts, query, wasServiceDeleted } };
+  const { id, hasNodes, endpoints, rollouts, query, failedNames, wasServiceDeleted } = observed;
+  return { cluster, observed: { id, hasNodes, endpoints, rollouts, query, failedNames, wasServiceDeleted } };
 }
 
 function reportOf(
@@ -64,8 +69,12 @@ function reportOf(
 export const auditReport = (survey: Survey, settings: Settings): AuditReport =>
   reportOf(survey, runJob('audit', jobOf(survey), settings), settings);
 
-export const auditReportBy = async (
+export async function auditReportBy(
   engine: Engine,
   survey: Survey,
   settings: Settings,
-): Promise<AuditReport> => reportOf(survey, await engine('audit', jobOf(survey), settings), settings);
+): Promise<AuditReport> {
+  const findings = await engine('audit', jobOf(survey), settings);
+  const recovery = await engine('recovery', { cluster: survey.view, findings }, settings);
+  return { ...reportOf(survey, findings, settings), recovery };
+}

@@ -1,6 +1,4 @@
 // Gathers what an audit judges. The running guard and `status` share it, so they see the same.
-import type { KubeApi } from '../cluster/api.js';
-import { itemLister } from '../cluster/items.js';
 import type { ClusterReader } from '../cluster/reader.js';
 import { readTenants, type Tenants } from '../cluster/tenants.js';
 import type { ClusterView } from '../kube/change.js';
@@ -8,9 +6,8 @@ import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../kube/control-plane-
 import { runningCoredns } from '../model/running.js';
 import { worldOf } from '../model/world.js';
 import type { Settings } from '../settings/schema.js';
-import { observe } from './observe.js';
+import { Observer, type ObserverParts } from './observe.js';
 import type { Survey } from './report.js';
-import type { Witness } from './witness.js';
 
 /** The stored objects afresh, with what CoreDNS's ServiceAccount may do. */
 export async function readForAudit(
@@ -30,17 +27,10 @@ export async function readForAudit(
   return { view, unchecked };
 }
 
-export interface SurveyorParts {
-  readonly api: KubeApi;
-  readonly settings: Settings;
-  readonly witness: Witness;
-  readonly deadlineMs: number;
-}
-
 /** Adds what the guard's snapshot does not hold: the tenants, and DNS at work. */
 export type Surveyor = (stored: Survey) => Promise<Survey>;
 
-function guardedTenants({ api, settings, deadlineMs }: SurveyorParts): Promise<Tenants>[] {
+function guardedTenants({ api, settings, deadlineMs }: ObserverParts): Promise<Tenants>[] {
   return Object.keys(CONTROL_PLANE_FIELDS)
     .filter(isControlPlaneKind)
     .filter((kind) => settings.controlPlanes[CONTROL_PLANE_FIELDS[kind].controller])
@@ -50,17 +40,14 @@ function guardedTenants({ api, settings, deadlineMs }: SurveyorParts): Promise<T
     });
 }
 
-export const surveyorOf =
-  (parts: SurveyorParts): Surveyor =>
-  async ({ view, unchecked }) => {
-    const { api, settings, witness, deadlineMs } = parts;
-    const [sighting, tenants] = await Promise.all([
-      observe(worldOf(settings, view), itemLister(api, deadlineMs), witness),
-      Promise.all(guardedTenants(parts)),
-    ]);
+export function surveyorOf(parts: ObserverParts): Surveyor {
+  const observer = new Observer(parts);
+  return async ({ view, unchecked }) => {
+    const [seen, tenants] = await Promise.all([observer.observe(view), Promise.all(guardedTenants(parts))]);
     return {
+      ...seen,
       view: { ...view, objects: view.objects.with(tenants.flatMap(({ objects }) => objects)) },
-      observed: sighting.observed,
-      unchecked: [...unchecked, ...sighting.unchecked, ...tenants.flatMap(({ faults }) => faults)],
+      unchecked: [...unchecked, ...seen.unchecked, ...tenants.flatMap(({ faults }) => faults)],
     };
   };
+}

@@ -8,8 +8,10 @@ import { addImages } from './images/flags.js';
 import { addMigrate } from './migrate/flags.js';
 import { addPlan } from './plan/flags.js';
 import { addResolve } from './resolve/flags.js';
+import { addRestore } from './restore/flags.js';
 import { addServe } from './serve/flags.js';
 import { addStatus } from './status/flags.js';
+import { addTry } from './try/flags.js';
 
 /** In the order of the help. */
 const COMMANDS = [
@@ -21,7 +23,9 @@ const COMMANDS = [
   addImages,
   addPlan,
   addMigrate,
+  addTry,
   addStatus,
+  addRestore,
   addCompletion,
 ];
 

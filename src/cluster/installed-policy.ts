@@ -18,6 +18,8 @@ const configuration = z.object({
 export interface InstalledPolicy {
   /** Such as `ConfigMap/coredns-guard/coredns-guard`. */
   readonly object: string;
+  /** The guard's namespace and name, which the ConfigMap shares. */
+  readonly location: z.output<typeof place>;
   /** Of the policy in force. */
   readonly text: string;
   /** The guard has refused what the ConfigMap holds, and goes on with the policy before it. */
@@ -43,17 +45,20 @@ async function configMapsPath(list: ListItems): Promise<string> {
 export async function readInstalledPolicy(
   api: KubeApi,
   deadlineMs: number,
+  guardNamespace?: string,
 ): Promise<Read<InstalledPolicy | undefined>> {
   const list = itemLister(api, deadlineMs);
-  const read = await list(
-    { path: await configMapsPath(list), query: { labelSelector: CHART_LABEL } },
-    policyConfigMap,
-  );
+  const path = guardNamespace
+    ? inNamespace('/api/v1', guardNamespace, 'configmaps')
+    : await configMapsPath(list);
+  const read = await list({ path, query: { labelSelector: CHART_LABEL } }, policyConfigMap);
   if (!read.ok) return read;
   const found = read.value.flatMap(({ metadata: { namespace, name }, lastGoodText, ...stored }) => {
     const text = lastGoodText ?? stored.text;
     const isLastGood = lastGoodText !== undefined;
-    return text === undefined ? [] : { object: `ConfigMap/${namespace}/${name}`, text, isLastGood };
+    return text === undefined
+      ? []
+      : { object: `ConfigMap/${namespace}/${name}`, location: { namespace, name }, text, isLastGood };
   });
   if (found.length <= 1) return { ok: true, value: found[0] };
   return {

@@ -34,8 +34,6 @@ export interface History {
 export interface ClusterView {
   readonly kubernetes: KubernetesVersion;
   readonly objects: ObjectStore;
-  /** Objects that this process saw go minutes ago. The audit reports them, and no verdict rests on them. */
-  readonly deleted?: ObjectStore;
   /** The kinds that were listed, as `wasRead` reads it. */
   readonly listed?: ReadonlySet<string> | undefined;
   readonly history?: History | undefined;

@@ -67,7 +67,12 @@ const metadataSchema = z.object({
   generation: maybe(z.number()),
   annotations: textMap,
   managedFields: listOfItems(
-    z.object({ manager: optionalText, operation: optionalText, fieldsV1: z.optional(z.unknown()) }),
+    z.object({
+      manager: optionalText,
+      operation: optionalText,
+      time: optionalText,
+      fieldsV1: z.optional(z.unknown()),
+    }),
   ),
   ownerReferences: listOfItems(z.object({ kind: optionalText, name: optionalText })),
 });

@@ -8,15 +8,37 @@ export interface Obstacle {
   /** Kubernetes' own word, such as `CrashLoopBackOff` or `Unschedulable`. */
   readonly reason: string;
   readonly detail: string | undefined;
+  /** A healthy rollout can meet it for a moment, but not for this long. */
+  readonly isLasting: boolean;
+  /** Nothing has failed but the time. */
+  readonly isSlowStart?: boolean;
 }
+
+/** The reasons of pkg/kubelet/images/types.go. */
+export const PULL_FAILURES = ['ImagePullBackOff', 'ErrImagePull', 'ErrImageNeverPull', 'InvalidImageName'];
+
+/** How a running pod stands to the stored Corefile. */
+export type PodCorefile =
+  | { readonly state: 'loaded' | 'waiting'; readonly detail?: undefined }
+  | { readonly state: 'refused' | 'needs-restart' | 'unknown'; readonly detail: string };
 
 export interface ObservedPod {
   readonly name: string;
-  /** Of the DNS container. */
+  readonly createdAt: number;
+  /** The DNS container's name. */
+  readonly container: string;
+  /** Another for each start of that container. */
+  readonly run: string;
   readonly image: string | undefined;
+  /** It is of the revision that the controller started last. */
+  readonly isCurrent: boolean;
   readonly isRunning: boolean;
   readonly isReady: boolean;
   readonly obstacle: Obstacle | undefined;
+  /** Undefined if it does not run, or its Corefile is in no ConfigMap. */
+  readonly corefile?: PodCorefile | undefined;
+  /** The end of the log of a container that crashed. */
+  readonly lastLine?: string | undefined;
 }
 
 export interface Rollout {
@@ -24,6 +46,10 @@ export interface Rollout {
   readonly pods: readonly ObservedPod[] | undefined;
   /** What the workload's controller reports. */
   readonly obstacle: Obstacle | undefined;
+  /** Pods are being replaced. Pods that are merely unavailable are no rollout. */
+  readonly isUnderWay: boolean;
+  /** Some of the cordoned nodes. They are read only when a pod finds no node. */
+  readonly cordoned: readonly string[];
 }
 
 export interface EndpointCount {
@@ -38,6 +64,14 @@ export interface QueryResult {
   readonly detail: string;
 }
 
+/** A name of `dns.expect` that a real question got no result for. */
+export interface FailedName {
+  readonly name: string;
+  readonly type: string;
+  /** Such as `SERVFAIL` or `no answer`. */
+  readonly reply: string;
+}
+
 /** Undefined stands for what was not seen, which is neither "down" nor "fine". */
 export interface Observations {
   readonly hasNodes: boolean | undefined;
@@ -46,6 +80,8 @@ export interface Observations {
   /** By the key of the workload. */
   readonly rollouts: ReadonlyMap<string, Rollout>;
   readonly query: QueryResult | undefined;
+  /** Undefined if the names were not asked for. */
+  readonly failedNames: readonly FailedName[] | undefined;
   /** The running guard saw the DNS Service exist, and then go. */
   readonly wasServiceDeleted: boolean;
 }
@@ -61,3 +97,6 @@ export const servesClusterNames = ({ id, backends }: ServicePath): boolean =>
 /** Whether anything here would start pods and list them as endpoints. A bare API server does neither. */
 export const runsPods = ({ hasNodes, endpoints }: Observations): boolean =>
   hasNodes === true || (endpoints !== undefined && endpoints.ready + endpoints.notReady > 0);
+
+export const podsOf = ({ rollouts }: Observations): ObservedPod[] =>
+  [...rollouts.values()].flatMap(({ pods }) => pods ?? []);

@@ -1,12 +1,10 @@
 // Every job of the running guard that reads a Corefile. Each takes and gives data, so another thread can do it.
 import type { Change, ClusterView } from '../kube/change.js';
 import type { ObjectId } from '../kube/types.js';
-import { type Observations, servesClusterNames } from '../model/observations.js';
-import { isServer } from '../model/server.js';
+import type { Observations } from '../model/observations.js';
 import { servicePathOf } from '../model/path/service-path.js';
 import { worldOf } from '../model/world.js';
 import type { Settings } from '../settings/schema.js';
-import { clusterDomains } from './answers/service-names.js';
 import { type Filled, fillDefaults } from './defaulting/fill.js';
 import {
   judgeChange,
@@ -16,6 +14,8 @@ import {
   type StandingState,
 } from './evaluate.js';
 import type { Finding, Judgement } from './finding.js';
+import { type Served, servedBy } from './outage/served.js';
+import { type Recovery, recoveryOf } from './recovery.js';
 
 interface EngineJobs {
   evaluate: { input: Change; output: Judgement };
@@ -25,11 +25,8 @@ interface EngineJobs {
     input: { cluster: ClusterView; observed: (Observations & { readonly id: ObjectId }) | undefined };
     output: Finding[];
   };
-  /** The cluster domain behind a DNS Service. Undefined if its servers are not meant for the cluster's names. */
-  domain: {
-    input: { cluster: ClusterView; service: ObjectId };
-    output: { readonly domain: string; readonly hasCorefile: boolean } | undefined;
-  };
+  recovery: { input: { cluster: ClusterView; findings: readonly Finding[] }; output: Recovery };
+  served: { input: { cluster: ClusterView; service: ObjectId }; output: Served };
 }
 
 export type JobName = keyof EngineJobs;
@@ -50,12 +47,10 @@ const JOBS: { [Name in JobName]: (input: JobInput<Name>, settings: Settings) => 
       : [];
     return [...seen, ...standingFindings(cluster, settings)];
   },
-  domain({ cluster, service }, settings) {
+  recovery: ({ cluster, findings }, settings) => recoveryOf(worldOf(settings, cluster), findings),
+  served({ cluster, service }, settings) {
     const world = worldOf(settings, cluster);
-    const path = servicePathOf(service, world);
-    if (!servesClusterNames(path)) return undefined;
-    const servers = path.backends.map(({ pod }) => pod).filter(isServer);
-    return { domain: clusterDomains(world, servers)[0], hasCorefile: servers.length > 0 };
+    return servedBy(servicePathOf(service, world), world);
   },
 };
 

@@ -1,21 +1,24 @@
 // Keeps the snapshot and the audit current for as long as the server runs.
 import type { Logger } from 'pino';
-import { AUDIT_DEADLINE_MS, Auditor } from '../audit/auditor.js';
-import { askDns } from '../audit/dns-query.js';
+import { AUDIT_DEADLINE_MS, Auditor, type AuditorParts } from '../audit/auditor.js';
 import { EventRecorder } from '../audit/events.js';
+import { NO_QUERY, ownQuery } from '../audit/own-query.js';
 import { type AuditReport, auditReport } from '../audit/report.js';
+import { StateKeeper } from '../audit/state-keeper.js';
 import { surveyorOf } from '../audit/survey.js';
-import { NO_QUERY, ownQuery } from '../audit/witness.js';
 import { systemClock } from '../cluster/clock.js';
+import { type GuardLocation, KeptStates } from '../cluster/kept-states.js';
 import { LiveCluster, type LiveClusterOptions } from '../cluster/live-cluster.js';
 import { type ClusterReader, offlineReader } from '../cluster/reader.js';
+import { WatchedItems } from '../cluster/watched-items.js';
 import type { ClusterView } from '../kube/change.js';
 import { type Engine, runJob } from '../policy/engine.js';
 import type { Settings } from '../settings/schema.js';
 
 // Of the version, which cannot be watched.
 const POLL_INTERVAL_MS = 5000;
-const TICK_MS = 1000;
+const FIRST_POLLS_MS = 1000;
+const TICK_MS = 500;
 const POLL_DEADLINE_MS = 5000;
 
 export interface ClusterWatch {
@@ -44,27 +47,42 @@ export interface AuditOptions {
   readonly intervalMs: number;
   /** Whether each audit sends a question to the DNS Service. */
   readonly dnsQuery: boolean;
+  readonly home: GuardLocation;
   readonly engine?: Engine;
 }
 
-export function liveWatch(
-  options: LiveClusterOptions,
-  log: Logger,
-  { intervalMs, dnsQuery, engine = runJob }: AuditOptions,
-): ClusterWatch {
-  const { api, settings } = options;
-  const witness = dnsQuery ? ownQuery(askDns, engine) : NO_QUERY;
-  const cluster = new LiveCluster(options);
-  const events = new EventRecorder(api, log);
-  const auditor = new Auditor({
+function openAudit(
+  { api, settings }: LiveClusterOptions,
+  parts: Pick<AuditorParts, 'cluster' | 'events' | 'log'>,
+  { intervalMs, dnsQuery, home, engine = runJob }: AuditOptions,
+) {
+  const reading = { api, deadlineMs: AUDIT_DEADLINE_MS };
+  const onChange = () => auditor.markStale();
+  const watched = new WatchedItems({ ...reading, onChange });
+  const survey = surveyorOf({
+    ...reading,
     settings,
-    cluster,
-    events,
-    log,
+    engine,
+    query: dnsQuery ? ownQuery({ onNews: onChange }) : NO_QUERY,
+    watched: watched.list,
+    onEndpoints: (count) => auditor.noteEndpoints(count),
+  });
+  const auditor: Auditor = new Auditor({
+    ...parts,
+    settings,
     intervalMs,
     engine,
-    surveyor: surveyorOf({ api, settings, witness, deadlineMs: AUDIT_DEADLINE_MS }),
+    surveyor: (stored) => survey(stored).finally(() => watched.dropUnused()),
+    keeper: new StateKeeper({ ...reading, ...parts, states: new KeptStates(api, home) }),
   });
+  return { auditor, watched };
+}
+
+export function liveWatch(options: LiveClusterOptions, log: Logger, audit: AuditOptions): ClusterWatch {
+  const { intervalMs } = audit;
+  const cluster = new LiveCluster(options);
+  const events = new EventRecorder(options.api, log);
+  const { auditor, watched } = openAudit(options, { cluster, events, log }, audit);
   let last: { version: string | undefined; failure: string | undefined; at: number } = {
     version: undefined,
     failure: undefined,
@@ -85,8 +103,8 @@ export function liveWatch(
   }
 
   async function pollIfDue(): Promise<void> {
-    if (last.version === undefined || Date.now() - last.at >= Math.min(POLL_INTERVAL_MS, intervalMs))
-      await poll();
+    const pauseMs = last.version === undefined ? FIRST_POLLS_MS : Math.min(POLL_INTERVAL_MS, intervalMs);
+    if (Date.now() - last.at >= pauseMs) await poll();
   }
 
   // They run apart, since an audit may wait seconds for DNS and the snapshot must not.
@@ -109,6 +127,7 @@ export function liveWatch(
     stop() {
       isStopped = true;
       cluster.stop();
+      watched.stop();
       for (const stop of stops) stop();
     },
   };

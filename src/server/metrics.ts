@@ -84,12 +84,25 @@ export class Metrics {
     this.#gauge('findings', 'Findings of the last audit.', ['rule', 'severity'], () =>
       findingSamples(sources.audit()),
     );
+    new Counter({
+      name: `${PREFIX}outages_total`,
+      help: 'Outages that began, however short they were.',
+      registers: [this.registry],
+      collect() {
+        this.reset();
+        this.inc(sources.audit()?.outages ?? 0);
+      },
+    });
     this.#gauge(
       'dns_query_success',
       "Whether the last audit's DNS query was answered.",
       ['dns_service'],
       () => querySamples(sources.audit()),
     );
+    this.#gauge('dns_would_recover', 'Whether DNS would come back if every DNS pod died now.', [], () => {
+      const answer = sources.audit()?.recovery?.answer ?? 'unknown';
+      return answer === 'unknown' ? [] : [[{}, Number(answer === 'yes')]];
+    });
     this.#gauge(
       'running_version_info',
       'The CoreDNS of each guarded Deployment.',
@@ -133,6 +146,8 @@ export class Metrics {
       registers: [],
       collect() {
         this.reset();
+        // Without labels, a reset leaves a sample of zero.
+        this.remove();
         for (const [labels, value] of samples()) this.set(labels, value);
       },
     });

@@ -18,7 +18,10 @@ const job = `job="${RELEASE}"`;
 const findings = (rule, severity) => `coredns_guard_findings{${job}, rule="${rule}", severity="${severity}"}`;
 const durations = (le) => `coredns_guard_admission_duration_seconds_bucket{${job}, le="${le}"}`;
 const EXPIRY = `coredns_guard_certificate_expiry_timestamp_seconds{${job}}`;
-const FAILED_OPEN = 'apiserver_admission_webhook_fail_open_count{name="validate.coredns-guard.io"}';
+const API_SERVER = 'job="apiserver", instance="one"';
+const FAILED_OPEN = `apiserver_admission_webhook_fail_open_count{${API_SERVER}, name="validate.coredns-guard.io"}`;
+const FAILED_CLOSED = `apiserver_admission_webhook_rejection_count{${API_SERVER}, name="changes.coredns-guard.io", error_type="calling_webhook_error"}`;
+const gauge = (name) => `coredns_guard_${name}{${job}}`;
 
 /** One sample a minute. */
 const HEALTHY = {
@@ -32,15 +35,26 @@ const HEALTHY = {
   [durations('2.5')]: '0+1x30',
   [durations('+Inf')]: '0+1x30',
   [EXPIRY]: '31536000x30',
+  [`up{${API_SERVER}}`]: '1x30',
   [FAILED_OPEN]: '3x30',
+  [gauge('outages_total')]: '2x30',
+  [gauge('dns_would_recover')]: '1x30',
+  [gauge('policy_last_reload_successful')]: '1x30',
+  [findings('stuck-rollout', 'warn')]: '1x30',
 };
 
 /** The alert, the minute at which it first fires, and the series that are not healthy. */
 const FAULTS = [
   ['CorednsOutage', 1, { [findings('dns-outage', 'deny')]: '1x30' }],
+  ['CorednsWasDown', 3, { [gauge('outages_total')]: '2x2 3x27' }],
+  ['CorednsReloadRefused', 1, { [findings('refused-reload', 'deny')]: '1x30' }],
+  ['CorednsRolloutStuck', 5, { [findings('stuck-rollout', 'deny')]: '1x30' }],
+  ['CorednsUpstreamDead', 2, { [findings('dead-upstream', 'deny')]: '1x30' }],
+  ['CorednsWouldNotRecover', 5, { [gauge('dns_would_recover')]: '0x30' }],
   ['CorednsGuardDown', 5, { [`up{${job}}`]: '0x30' }],
   ['CorednsGuardUnreachable', 1, { [FAILED_OPEN]: '3+1x30' }],
   ['CorednsOutOfPolicy', 15, { [findings('version-match', 'deny')]: '1x30' }],
+  ['CorednsGuardPolicyRefused', 5, { [gauge('policy_last_reload_successful')]: '0x30' }],
   [
     'CorednsGuardErrors',
     1,
@@ -80,9 +94,17 @@ describeAlerts('the shipped alerts', () => {
     expect(await promtoolSays(faulty, firingAt(minute - 1), firingAt(minute, alert))).toContain('SUCCESS');
   });
 
-  it('CorednsOutage ends with the outage', async () => {
-    const repaired = { [findings('dns-outage', 'deny')]: '1x4 0x25' };
-    expect(await promtoolSays(repaired, firingAt(4, 'CorednsOutage'), firingAt(5))).toContain('SUCCESS');
+  it('CorednsGuardUnreachable fires at the very first failure, and ends ten minutes later', async () => {
+    const checks = [firingAt(11), firingAt(12, 'CorednsGuardUnreachable'), firingAt(23)];
+    expect(await promtoolSays({ [FAILED_CLOSED]: '_x12 1x18' }, ...checks)).toContain('SUCCESS');
+  });
+
+  it('CorednsOutage gives way to CorednsWasDown, and no incident counts as drift', async () => {
+    const repaired = { [findings('dns-outage', 'deny')]: '0 1x3 0x25', [gauge('outages_total')]: '2 3x29' };
+    const checks = [firingAt(4, 'CorednsOutage'), firingAt(5, 'CorednsWasDown'), firingAt(12)];
+    expect(await promtoolSays(repaired, ...checks)).toContain('SUCCESS');
+    const stuck = { [findings('stuck-rollout', 'deny')]: '1x30' };
+    expect(await promtoolSays(stuck, firingAt(30, 'CorednsRolloutStuck'))).toContain('SUCCESS');
   });
 
   it('are all tried here', async () => {

@@ -130,7 +130,7 @@ describeNode('on a real node', () => {
       breakAndRepair(lab, outage));
 
   for (const stall of chosen(STUCK_ROLLOUTS))
-    it(`only warns of a rollout that is stuck because ${stall.name}`, () => stallAndRepair(lab, stall));
+    it(`reports a rollout that is stuck because ${stall.name}`, () => stallAndRepair(lab, stall));
 
   // The helm upgrade above replaces the pods too.
   it.runIf(isLongRun)('fails no call during a rolling restart', () =>

@@ -17,7 +17,7 @@ const API_SERVICE = { name: 'kubernetes.default.svc.cluster.local', address: '19
 
 /** CoreDNS 1.8.4 is old, and `status` says so whether or not DNS works. */
 const STANDING_FINDINGS = expect.toSatisfy((findings) =>
-  findings.every(({ rule }) => rule === 'version-advisory'),
+  findings.every(({ rule }) => rule.endsWith('-advisory')),
 );
 
 /** For `expect.poll`, which shows the last value when it gives up. */
@@ -68,13 +68,19 @@ export class GuardedNode {
     return old;
   }
 
+  /** Starts `coredns-guard`, as the cluster's administrator. */
+  spawn(args: string[], input?: string) {
+    const env = { NODE_EXTRA_CA_CERTS: undefined };
+    return this.node.spawn(process.execPath, [GUARD_BUNDLE, ...args], { input, env });
+  }
+
+  async command(args: string[], input?: string) {
+    return (await this.spawn(args, input)).exited;
+  }
+
   /** The JSON of `coredns-guard status`, and its exit status. */
-  async status() {
-    const { code, stdout, stderr } = await this.node.run(process.execPath, [
-      GUARD_BUNDLE,
-      'status',
-      '--output=json',
-    ]);
+  async status(...flags: string[]) {
+    const { code, stdout, stderr } = await this.command(['status', '--output=json', ...flags]);
     return stdout === '' ? { code, stderr } : { code, ...JSON.parse(stdout) };
   }
 
@@ -149,8 +155,8 @@ export class GuardedNode {
   }
 
   /** The address that cluster DNS gives for a name. Empty when it gives none. */
-  async dig(name = API_SERVICE.name) {
-    const query = ['+short', '+time=1', '+tries=1', `@${CLUSTER_DNS}`, name];
+  async dig(name = API_SERVICE.name, seconds = 1) {
+    const query = ['+short', `+time=${seconds}`, '+tries=1', `@${CLUSTER_DNS}`, name];
     const { code, stdout } = await this.node.run('dig', query);
     return code === 0 ? stdout.trim() : '';
   }

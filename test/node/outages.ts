@@ -3,7 +3,14 @@ import { expect } from 'vitest';
 import { OUTSIDE } from '../../scripts/lab/node.js';
 import { corednsConfigMap } from '../../scripts/lab/objects.js';
 import { waitFor } from '../../scripts/lab/wait.js';
-import { dnsService, dnsSurroundings, LAB_COREFILE, listOf, quickCoredns } from './dns-objects.js';
+import {
+  dnsService,
+  dnsSurroundings,
+  LAB_COREFILE,
+  listOf,
+  quickCoredns,
+  withBreakGlass,
+} from './dns-objects.js';
 import { COREDNS, type GuardedNode, warningBy } from './guarded-node.js';
 
 interface Outage {
@@ -130,19 +137,21 @@ export async function breakAndRepair(lab: GuardedNode, outage: Outage) {
   await lab.expectRecovery();
 }
 
-/** Neither is seen at admission, and an old pod goes on answering. */
+/** An old pod goes on answering, while the new one gets nowhere. */
 export const STUCK_ROLLOUTS = [
-  { name: 'no node fits', pod: { nodeSelector: { pool: 'none' } }, finding: 'Unschedulable', isQuick: true },
+  { name: 'no node fits', pod: { nodeSelector: { pool: 'none' } }, finding: 'Unschedulable' },
   {
-    name: 'the image is not there',
-    container: { image: 'registry.k8s.io/coredsn/coredns:v1.8.4' },
-    finding: 'Correct the image',
+    name: 'a Secret is missing',
+    container: { envFrom: [{ secretRef: { name: 'none' } }] },
+    finding: 'secret "none" not found',
   },
 ];
 
 export async function stallAndRepair(lab: GuardedNode, { pod, container, finding }: Stall) {
-  expect(await lab.apply(quickCoredns({ pod, container }))).toMatchObject({ result: 'admitted' });
-  await lab.expectStatus(0, { rule: 'dns-outage', severity: 'warn', text: finding });
+  expect(await lab.apply(withBreakGlass(quickCoredns({ pod, container }), finding))).toMatchObject({
+    result: 'admitted',
+  });
+  await lab.expectStatus(1, { rule: 'stuck-rollout', severity: 'deny', text: finding });
   await lab.dnsAnswers();
   expect(await lab.apply(quickCoredns())).toMatchObject({ result: 'admitted' });
   await lab.expectRecovery();

@@ -23,5 +23,11 @@ rules:
     resources: [secrets]
     resourceNames: [{{ $name }}]
     verbs: [get, create, patch]
+  {{- if include "coredns-guard.queriesDns" . }}
+  # Its own labels tell whether a NetworkPolicy cuts its query off.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  {{- end }}
 ---
 {{ include "coredns-guard.binding" (list . $name .Release.Namespace) }}

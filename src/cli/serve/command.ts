@@ -98,6 +98,7 @@ function openWatch(
   const watch = liveWatch({ api, settings, kubernetes }, log, {
     intervalMs: options.auditInterval * 1000,
     dnsQuery: options.dnsQuery === true,
+    home: locationOf(options, settings),
     engine,
   });
   if (!options.report) return watch;

@@ -4,7 +4,6 @@ import { publishedQuery } from '../../audit/query-events.js';
 import { auditReport, type AuditReport } from '../../audit/report.js';
 import { readForAudit, surveyorOf } from '../../audit/survey.js';
 import type { KubeApi } from '../../cluster/api.js';
-import { readInstalledPolicy } from '../../cluster/installed-policy.js';
 import { readInstalledVersion } from '../../cluster/installed-version.js';
 import { itemLister } from '../../cluster/items.js';
 import { LiveCluster } from '../../cluster/live-cluster.js';
@@ -13,7 +12,7 @@ import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../../kube/control-pla
 import type { KubernetesVersion } from '../../kube/kubernetes-version.js';
 import { worldOf } from '../../model/world.js';
 import { isDenial } from '../../policy/evaluate.js';
-import { defaultSettings, parseSettings } from '../../policy/policy-file.js';
+import { type Recovery, recoveryOf } from '../../policy/recovery.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
 import {
@@ -23,18 +22,11 @@ import {
   openCluster,
   READ_DEADLINE_MS,
 } from '../environment.js';
+import { askRecovery } from '../next-pod.js';
+import { installedPolicy, type UsedPolicy } from '../policy.js';
 
 export interface ClusterStatusOptions extends CommonOptions {
   readonly auditOnly?: boolean;
-}
-
-export interface UsedPolicy {
-  readonly settings: Settings;
-  readonly origin: 'flag' | 'installed' | 'default';
-  /** The file or the ConfigMap. */
-  readonly source?: string;
-  /** Why the installed policy, if there is one, was not used. */
-  readonly obstacle?: string;
 }
 
 export interface ClusterStatus {
@@ -46,26 +38,15 @@ export interface ClusterStatus {
   readonly policy: UsedPolicy;
   readonly report: AuditReport;
   readonly webhook: Enforcement;
+  readonly recovery: Recovery;
   readonly unchecked: readonly string[];
 }
 
 const NOT_PROBED: Enforcement = { state: 'unknown', detail: 'With --audit-only, no dry run is made.' };
 
 // Other commands can work offline instead. This one cannot.
-const ACCESS_ADVICE =
+export const ACCESS_ADVICE =
   "Check that the context's API server is up and reachable, and that its user is signed in and may read CoreDNS's objects.";
-
-async function installedPolicy(api: KubeApi): Promise<UsedPolicy> {
-  const fallback = { settings: defaultSettings(), origin: 'default' } as const;
-  const read = await readInstalledPolicy(api, READ_DEADLINE_MS);
-  if (!read.ok) return { ...fallback, obstacle: read.reason };
-  if (read.value === undefined) return fallback;
-  const { object, text } = read.value;
-  const parsed = parseSettings(text);
-  if (parsed.ok) return { settings: parsed.settings, origin: 'installed', source: object };
-  // The guard's old pods may still run with the policy before it, and an outage must still be seen.
-  return { ...fallback, obstacle: `${object} does not load: ${parsed.faults[0]?.message ?? ''}` };
-}
 
 async function unguardedTenants(api: KubeApi, { controlPlanes }: Settings): Promise<string[]> {
   const lines = Object.keys(CONTROL_PLANE_FIELDS)
@@ -86,31 +67,44 @@ export interface NamedCluster {
   readonly kubernetes: KubernetesVersion | undefined;
 }
 
+export async function policyOf(
+  api: KubeApi,
+  given: UsedPolicy | undefined,
+  { distribution }: CommonOptions,
+): Promise<UsedPolicy> {
+  const found = given ?? (await installedPolicy(api));
+  return { ...found, settings: { ...found.settings, ...(distribution && { distribution }) } };
+}
+
 export async function inspect(
   { name, api, kubernetes }: NamedCluster,
   given: UsedPolicy | undefined,
-  { auditOnly = false, distribution }: ClusterStatusOptions,
+  options: ClusterStatusOptions,
 ): Promise<ClusterStatus> {
-  const found = given ?? (await installedPolicy(api));
-  const policy = { ...found, settings: { ...found.settings, ...(distribution && { distribution }) } };
+  const { auditOnly = false } = options;
+  const policy = await policyOf(api, given, options);
   const { settings, obstacle } = policy;
   const deadlineMs = READ_DEADLINE_MS;
   const cluster = new LiveCluster({ api, kubernetes, settings });
   const view = completeView(await cluster.poll(deadlineMs), ACCESS_ADVICE);
   const stored = await readForAudit(cluster, view, settings, deadlineMs);
-  const witness = publishedQuery(itemLister(api, deadlineMs));
+  const query = publishedQuery(itemLister(api, deadlineMs));
   const [survey, webhook, tenants, guardVersion] = await Promise.all([
-    surveyorOf({ api, settings, witness, deadlineMs })(stored),
+    surveyorOf({ api, settings, query, deadlineMs })(stored),
     auditOnly ? NOT_PROBED : probeEnforcement(api, worldOf(settings, view)),
     unguardedTenants(api, settings),
     readInstalledVersion(itemLister(api, deadlineMs)),
   ]);
   const report = auditReport(survey, settings);
+  const world = worldOf(settings, survey.view);
+  const recovery = auditOnly
+    ? recoveryOf(world, report.findings)
+    : await askRecovery(api, world, report.findings);
   const healthy = (auditOnly || webhook.state === 'enforcing') && !report.findings.some(isDenial);
   const ofPolicy =
     obstacle === undefined ? [] : [`The installed policy (pass it with --policy): ${obstacle}`];
   const unchecked = [...ofPolicy, ...report.unchecked, ...tenants];
-  return { cluster: name, guardVersion, healthy, policy, report, webhook, unchecked };
+  return { cluster: name, guardVersion, healthy, policy, report, webhook, recovery, unchecked };
 }
 
 /** The policy of `--policy`, which stands in for the installed one. */
@@ -126,14 +120,17 @@ async function contextName({ kubeconfig, context }: CommonOptions): Promise<stri
   return loaded.ok && listContexts({ kubeconfig }).ok ? loaded.config.currentContext : undefined;
 }
 
-/** Throws an `InputError` for a cluster that cannot be read. */
-export async function statusOfCluster(options: ClusterStatusOptions): Promise<ClusterStatus> {
-  const given = givenPolicy(options);
+/** For a command that cannot work offline. Throws an `InputError` if there is no cluster to ask. */
+export async function withCluster<Result>(
+  command: string,
+  options: CommonOptions,
+  work: (cluster: NamedCluster) => Promise<Result>,
+): Promise<Result> {
   const { api, kubernetes } = await openCluster(options);
   if (api === undefined)
-    throw new InputError('status needs a cluster. Add --kubeconfig, or drop --kubernetes-version.');
+    throw new InputError(`${command} needs a cluster. Add --kubeconfig, or drop --kubernetes-version.`);
   try {
-    return await inspect({ name: await contextName(options), api, kubernetes }, given, options);
+    return await work({ name: await contextName(options), api, kubernetes });
   } finally {
     api.close();
   }

@@ -10,6 +10,15 @@ export function addStatus(program: Command): void {
   )
     .option('--audit-only', 'make no dry run, so that the findings alone decide the exit status')
     .addOption(
+      new Option(
+        '--wait [seconds]',
+        'wait until every pod runs the stored image and Corefile and answers; only that decides the exit status',
+      )
+        .preset('300')
+        .argParser(integerIn(1, DAY_SECONDS))
+        .conflicts('allContexts'),
+    )
+    .addOption(
       new Option('--all-contexts', 'one row for each context of the kubeconfig').conflicts('context'),
     )
     .option(

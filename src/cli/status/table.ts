@@ -36,15 +36,22 @@ function noteOn(row: FleetRow): string[] {
   return [`${printable(row.cluster)}: ${printable(reason, MAX_NOTE_LENGTH)}`];
 }
 
-export function fleetTable(rows: readonly FleetRow[]): string[] {
-  const table = [HEADINGS, ...rows.map((row) => cellsOf(row).map((cell) => printable(cell)))];
-  const widths = HEADINGS.map((_, column) => Math.max(...table.map((cells) => cells[column]?.length ?? 0)));
-  const lines = table.map((cells) =>
+/** The first row holds the headings. A cell that is missing shows as a dash. */
+export function columns(rows: readonly (readonly string[])[]): string[] {
+  const table = rows.map((cells) => cells.map((cell) => printable(cell)));
+  const widths = (table[0] ?? []).map((_, column) =>
+    Math.max(...table.map((cells) => cells[column]?.length ?? 0)),
+  );
+  return table.map((cells) =>
     widths
       .map((width, column) => (cells[column] ?? '-').padEnd(width))
       .join('  ')
       .trimEnd(),
   );
+}
+
+export function fleetTable(rows: readonly FleetRow[]): string[] {
+  const lines = columns([HEADINGS, ...rows.map(cellsOf)]);
   const notes = rows.flatMap(noteOn);
   const hint = notes.length > 0 ? ' For the details of one: coredns-guard status --context NAME' : '';
   return [...lines, '', ...notes, `Healthy: ${rows.length - notes.length} of ${rows.length}.${hint}`];

@@ -4,7 +4,7 @@ import { WORKLOAD_KINDS } from '../../kube/kinds/index.js';
 import { configMapSources } from '../../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../../kube/types.js';
 import { cannotStart, isUnreadable, locate } from '../../model/corefile.js';
-import { type ObservedService, runsPods, servesClusterNames } from '../../model/observations.js';
+import { type ObservedService, podsOf, runsPods, servesClusterNames } from '../../model/observations.js';
 import { askerOf } from '../../model/questions.js';
 import { type DnsServer, isServer } from '../../model/server.js';
 import { type Backend, gapIn, isRunning } from '../../model/path/service-path.js';
@@ -21,7 +21,7 @@ import {
 } from '../answers/service-names.js';
 import type { Fault } from '../rule.js';
 import { describeGap } from '../rules/dns-service.js';
-import { labelOf, outage, outageAt } from './fault.js';
+import { kubectlIn, labelOf, outage, outageAt, RESTORE } from './fault.js';
 
 const isMissing = (id: ObjectId, { objects, unread }: World): boolean =>
   objects.find(id) === undefined && unread?.has(objectKey(id)) !== true;
@@ -35,7 +35,7 @@ export function isServiceLost(observed: ObservedService, world: World): boolean 
 
 export function lostService(observed: ObservedService, world: World): Fault | undefined {
   if (!isServiceLost(observed, world)) return undefined;
-  const cause = `${labelOf(observed.id)} does not exist. Create it again, with the clusterIP that the kubelets give to pods.`;
+  const cause = `${labelOf(observed.id)} does not exist. Create it again, with the clusterIP that the kubelets give to pods. ${RESTORE}`;
   return outage(observed.id, cause);
 }
 
@@ -58,7 +58,7 @@ function deletedServer(observed: ObservedService, { scope, objects }: World): Fa
   const object = { kind: 'Deployment', namespace, name: target.name };
   return outage(
     object,
-    `there is no DNS server behind ${labelOf(observed.id)}. Create ${labelOf(object)} again, or correct the Service's selector.`,
+    `there is no DNS server behind ${labelOf(observed.id)}. Create ${labelOf(object)} again, or correct the Service's selector. ${RESTORE}`,
   );
 }
 
@@ -67,7 +67,9 @@ export function noServer(observed: ObservedService, world: World): Fault | undef
   if (backends.some(isRunning) || mayHaveOtherServer(observed, world)) return undefined;
   if (servers.length === 0) return deletedServer(observed, world);
   const workload = backends[0]?.workload;
-  return workload && outage(workload, `${labelOf(workload)} is scaled to zero. Give it replicas again.`);
+  if (workload === undefined) return undefined;
+  const scale = kubectlIn(workload, `scale deployment/${workload.name} --replicas=2`);
+  return outage(workload, `${labelOf(workload)} is scaled to zero. Run ${scale}.`);
 }
 
 /** Running pods keep their last good Corefile, so one that cannot be loaded says nothing about them. */
@@ -82,7 +84,7 @@ export function serviceGap(observed: ObservedService, world: World): Fault | und
   if (lacksServer && (servers.length === 0 || mayHaveOtherServer(observed, world))) return undefined;
   if (gap.gap === 'no-listener' && !isInUse(gap.backend)) return undefined;
   const [text] = describeGap(gap, service, observed, 'UDP');
-  return outage(service, `${labelOf(service)} reaches no DNS server. ${text}`);
+  return outage(service, `${labelOf(service)} reaches no DNS server. ${text} ${RESTORE}`);
 }
 
 /** It only warns while another server behind the Service has all that it mounts. */
@@ -99,7 +101,7 @@ export function missingConfigMaps({ backends }: ObservedService, world: World): 
     missing.map((object) => ({
       identity: objectKey(object),
       place: { object, path: '' },
-      message: `${labelOf(object)} does not exist, so no new pod of ${labelOf(workload)} can start. Create it again, or mount another.`,
+      message: `${labelOf(object)} does not exist, so no new pod of ${labelOf(workload)} can start. Create it again, or mount another. ${RESTORE}`,
       isMinor,
     })),
   );
@@ -120,11 +122,16 @@ function corefileOutage(server: DnsServer, { query }: ObservedService, world: Wo
   const { at, text } = diagnose(way, first.name, server.corefile);
   const { label, place } = locate(server.corefile, at);
   const where = `${label} of ${labelOf(place.object)}`;
-  return outageAt(place, `no Service name resolves (${where}). ${text} ${seeThePath(first.name.name)}`);
+  return outageAt(
+    place,
+    `no Service name resolves (${where}). ${text} ${seeThePath(first.name.name)} ${RESTORE}`,
+  );
 }
 
 export function noServiceNames(observed: ObservedService, world: World): Fault | undefined {
-  if (!servesClusterNames(observed)) return undefined;
+  // While a pod still runs an earlier Corefile, the stored one says nothing about it.
+  const hasEarlier = podsOf(observed).some(({ corefile }) => corefile?.state === 'refused');
+  if (!servesClusterNames(observed) || hasEarlier) return undefined;
   const faults = observed.backends
     .filter(isRunning)
     .map((backend) =>

@@ -5,6 +5,7 @@ import { corefileLoop } from './corefile-loop.js';
 import { corefileMount } from './corefile-mount.js';
 import { corefileSyntax } from './corefile-syntax.js';
 import { corefileVersion } from './corefile-version.js';
+import { deadUpstream } from './dead-upstream.js';
 import { dnsExpectation } from './dns-expectation.js';
 import { dnsOutage } from './dns-outage.js';
 import { dnsRemoval } from './dns-removal.js';
@@ -20,7 +21,9 @@ import { podPlacement } from './pod-placement.js';
 import { podStart } from './pod-start.js';
 import { probeTarget } from './probe-target.js';
 import { securityAdvisory } from './security-advisory.js';
+import { refusedReload } from './refused-reload.js';
 import { serviceAccountRbac } from './service-account-rbac.js';
+import { stuckRollout } from './stuck-rollout.js';
 import { versionAdvisory } from './version-advisory.js';
 import { versionMatch } from './version-match.js';
 
@@ -49,6 +52,9 @@ export const RULES = [
   lostSettings,
   networkPolicy,
   dnsOutage,
+  refusedReload,
+  stuckRollout,
+  deadUpstream,
 ] as const;
 
 export type RuleId = (typeof RULES)[number]['id'];

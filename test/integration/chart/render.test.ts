@@ -117,6 +117,7 @@ describeHelm('the rendered chart', () => {
       '*: break-glass policies *',
       '*: watch namespaces guard',
       'guard: get,create,patch secrets coredns-guard-states',
+      'guard: list pods *',
       'guard: get,watch,patch configmaps coredns-guard',
       'guard: create events *',
       'guard: get,create,patch secrets coredns-guard-ca',

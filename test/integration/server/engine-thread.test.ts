@@ -30,7 +30,7 @@ it.each([
   ['fill', writing(deployment('registry.k8s.io/coredns/coredns')), 'v1.11.3'],
   ['audit', { cluster: viewOf('1.32', [...live, broken]), observed }, 'dns-outage'],
   ['state', { cluster }, '"works":true'],
-  ['domain', { cluster, service }, 'cluster.local'],
+  ['served', { cluster, service }, 'cluster.local'],
 ])('gives the same result as the main thread for %s, case %#', async (name, input, expected) => {
   const output = await thread.run({ name, input, settings }, { urgency: 'review', size: 0 });
   expect(output).toEqual(runJob(name, input, settings));

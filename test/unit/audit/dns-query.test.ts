@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { expect, it, onTestFinished } from 'vitest';
 import { LOOPBACK } from '../../../scripts/lab/ports.js';
-import { askDns } from '../../../src/audit/dns-query.js';
+import { askAddress, overUdp, replyText } from '../../../src/audit/dns-query.js';
 
 const NAME = 'kubernetes.default.svc.cluster.local.';
 const [A, AAAA] = [1, 28];
@@ -30,25 +30,26 @@ async function askMock(decide) {
   });
   await once(socket.bind(0, LOOPBACK), 'listening');
   onTestFinished(() => void socket.close());
-  return { reply: await askDns({ address: LOOPBACK, port: socket.address().port, name: NAME }), types };
+  const reply = await askAddress(overUdp(LOOPBACK, socket.address().port, 500), NAME);
+  return { reply: replyText(reply), types };
 }
 
 it('asks once when the answer comes', async () => {
-  expect(await askMock(() => [192, 0, 2, 1])).toEqual({ reply: 'an address', types: [A] });
+  expect(await askMock(() => [192, 0, 2, 1])).toEqual({ reply: '192.0.2.1', types: [A] });
 });
 
 it('asks again after a lost packet', async () => {
   const result = await askMock((_, count) => (count === 1 ? undefined : [192, 0, 2, 1]));
-  expect(result).toEqual({ reply: 'an address', types: [A, A] });
+  expect(result).toEqual({ reply: '192.0.2.1', types: [A, A] });
 });
 
 it('takes an IPv6 address for an answer', async () => {
   const result = await askMock((type) => (type === AAAA ? Array(16).fill(1) : NO_ERROR));
-  expect(result).toEqual({ reply: 'an address', types: [A, AAAA] });
+  expect(result).toEqual({ reply: '101:101:101:101:101:101:101:101', types: [A, AAAA] });
 });
 
 it.each([
-  ['no address', NO_ERROR],
+  ['no record', NO_ERROR],
   ['SERVFAIL', 2],
   ['NXDOMAIN', 3],
   ['REFUSED', 5],
