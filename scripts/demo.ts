@@ -34,11 +34,25 @@ async function show(stage: Stage): Promise<number> {
   return surprises;
 }
 
+/** Returns whether it came out as expected. */
+async function showEnding(stage: Stage): Promise<boolean> {
+  const title = `\n${ROWS.length + 1}. DNS's objects are broken, and one command brings them back`;
+  const { printed, isRestored } = (await stage.breakAndRestore?.()) ?? {
+    printed: 'This needs a real control plane.',
+    isRestored: true,
+  };
+  const verdict = isRestored ? [] : ['UNEXPECTED: the objects are not as they were.'];
+  console.log([title, ...printed.trimEnd().split('\n'), ...verdict].join('\n   '));
+  return isRestored;
+}
+
 try {
   const stage = await openStage();
-  const surprises = await show(stage).finally(() => stage.close());
+  const [surprises, isRestored] = await show(stage)
+    .then(async (count) => [count, await showEnding(stage)] as const)
+    .finally(() => stage.close());
   console.log(`\n${ROWS.length - surprises} of ${ROWS.length} writes came out as expected.`);
-  process.exitCode = surprises === 0 ? 0 : 1;
+  process.exitCode = surprises === 0 && isRestored ? 0 : 1;
 } catch (error) {
   console.error(`The demo could not run: ${messageOf(error)}`);
   process.exitCode = 1;

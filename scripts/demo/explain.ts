@@ -1,14 +1,8 @@
 // Runs the built `coredns-guard explain` on what a row would have stored.
 import { GUARD_BUNDLE } from '../lab/guard.js';
+import { DNS_SERVICE } from '../lab/pretend-pods.js';
 import { mustRun } from '../lab/process.js';
 import type { Row } from './rows.js';
-
-const DNS_SERVICE = {
-  apiVersion: 'v1',
-  kind: 'Service',
-  metadata: { name: 'kube-dns', namespace: 'kube-system' },
-  spec: { selector: { 'k8s-app': 'kube-dns' }, ports: [{ port: 53, protocol: 'UDP' }] },
-};
 
 /** The command and its output. Empty for a row that explains nothing. */
 export async function explanationOf({ explains, live, objects }: Row): Promise<string[]> {

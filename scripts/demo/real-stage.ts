@@ -1,6 +1,7 @@
 import { ControlPlane } from '../lab/control-plane.js';
 import { GuardedCluster } from '../lab/guarded-cluster.js';
 import { verdictOf } from '../lab/verdict.js';
+import { breakAndRestore } from './restore.js';
 import { describeContainer, KUBERNETES, type Result, type Stage, type Write } from './stage.js';
 
 /** kubectl, a real API server and etcd. */
@@ -18,6 +19,7 @@ export async function realStage(version: string | undefined): Promise<Stage> {
         await cluster.stop();
       }
     },
+    breakAndRestore: () => breakAndRestore(plane, told),
     close: () => plane.stop(),
   };
 }

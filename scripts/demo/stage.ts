@@ -24,10 +24,18 @@ export interface Result {
   readonly stored: string;
 }
 
+export interface Ending {
+  readonly printed: string;
+  /** The objects are as they were. */
+  readonly isRestored: boolean;
+}
+
 /** Somewhere to make a write with a fresh guard in its way. */
 export interface Stage {
   readonly description: string;
   perform(write: Write): Promise<Result>;
+  /** Breaks DNS's objects and restores them. It needs a real API server. */
+  breakAndRestore?(): Promise<Ending>;
   close(): Promise<void>;
 }
 

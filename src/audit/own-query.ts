@@ -65,7 +65,7 @@ class RepeatedQuestion {
 
 export interface OwnQueryParts {
   /** The policies that keep the guard's own pod from DNS. */
-  readonly cutOffBy?: (path: ServicePath, world: World) => Promise<readonly string[]>;
+  readonly cutOffBy: (path: ServicePath, world: World) => Promise<readonly string[]>;
   readonly onNews: () => void;
   readonly exchangeWith?: (address: string, port: number, timeoutMs: number) => Exchange;
 }
@@ -102,7 +102,7 @@ export function ownQuery({ cutOffBy, onNews, exchangeWith = overUdp }: OwnQueryP
     const detail = `The guard asked ${address} for ${name.slice(0, -1)} and got ${isAnswered ? 'an address' : replyText(reply)}.`;
     if (isAnswered)
       return { query: { isAnswered, detail }, failedNames: await failedNamesAt(address, world) };
-    const policies = reply === NO_ANSWER ? ((await cutOffBy?.(path, world)) ?? []) : [];
+    const policies = reply === NO_ANSWER ? await cutOffBy(path, world) : [];
     if (policies.length === 0) return { query: { isAnswered, detail } };
     return {
       query: `the guard itself is cut off from DNS by ${policies.join(' and ')}. ${detail} Let its pods send UDP to the DNS pods.`,

@@ -2,11 +2,13 @@
 import type { Logger } from 'pino';
 import { AUDIT_DEADLINE_MS, Auditor, type AuditorParts } from '../audit/auditor.js';
 import { EventRecorder } from '../audit/events.js';
+import { ownPodCutOff } from '../audit/own-pod.js';
 import { NO_QUERY, ownQuery } from '../audit/own-query.js';
 import { type AuditReport, auditReport } from '../audit/report.js';
 import { StateKeeper } from '../audit/state-keeper.js';
 import { surveyorOf } from '../audit/survey.js';
 import { systemClock } from '../cluster/clock.js';
+import { itemLister } from '../cluster/items.js';
 import { type GuardLocation, KeptStates } from '../cluster/kept-states.js';
 import { LiveCluster, type LiveClusterOptions } from '../cluster/live-cluster.js';
 import { type ClusterReader, offlineReader } from '../cluster/reader.js';
@@ -59,11 +61,12 @@ function openAudit(
   const reading = { api, deadlineMs: AUDIT_DEADLINE_MS };
   const onChange = () => auditor.markStale();
   const watched = new WatchedItems({ ...reading, onChange });
+  const cutOffBy = ownPodCutOff(itemLister(api, AUDIT_DEADLINE_MS), home.namespace);
   const survey = surveyorOf({
     ...reading,
     settings,
     engine,
-    query: dnsQuery ? ownQuery({ onNews: onChange }) : NO_QUERY,
+    query: dnsQuery ? ownQuery({ cutOffBy, onNews: onChange }) : NO_QUERY,
     watched: watched.list,
     onEndpoints: (count) => auditor.noteEndpoints(count),
   });

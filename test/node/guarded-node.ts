@@ -1,5 +1,5 @@
 // The steps that the scenes on the real node share.
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { GUARD_BUNDLE } from '../../scripts/lab/guard.js';
 import { type LabNode, CLUSTER_DNS, OUTSIDE } from '../../scripts/lab/node.js';
 import { program } from '../../scripts/lab/programs.js';
@@ -96,9 +96,11 @@ export class GuardedNode {
     await this.settled(COREDNS);
     await this.dnsAnswers();
     const dns = { readyEndpoints: 2, queryAnswered: true };
-    await expect
-      .poll(() => this.status(), PATIENTLY)
-      .toMatchObject({ code: 0, dns, findings: STANDING_FINDINGS });
+    // Unlike `expect.poll`, this works in a hook too.
+    await vi.waitFor(
+      async () => expect(await this.status()).toMatchObject({ code: 0, dns, findings: STANDING_FINDINGS }),
+      PATIENTLY,
+    );
   }
 
   /** What each replica reports for a rule's findings that would be denied. */

@@ -256,7 +256,7 @@ describeOnCluster('the audit, Events and status', () => {
       endpoints: [{ addresses: ['192.0.2.1'], conditions: { ready: true } }],
     });
     const { code, stdout } = await asReader();
-    expect(stdout).toMatch(/^Running: +\S+v1.11.1 .*1 of 1 ready/m);
+    expect(stdout).toMatch(/^Running: +\S+v1.11.1 .*1 of 2 ready/m);
     expect(stdout).toMatch(/^Not checked: CoreDNS's permissions/m);
     expect(code, stdout).toBe(0);
   });
