@@ -1,7 +1,7 @@
 import type { ClusterView } from '../kube/change.js';
 import type { KubernetesVersion } from '../kube/kubernetes-version.js';
 import { ObjectStore } from '../kube/store.js';
-import { decodeRelevant } from '../manifests/decode.js';
+import { decodeClients, decodeRelevant } from '../manifests/decode.js';
 import { readApplied } from '../manifests/repository.js';
 import { scopeFor } from '../model/scope.js';
 import type { Settings } from '../settings/schema.js';
@@ -32,11 +32,12 @@ export async function viewOfFile(
       `--live takes Kubernetes objects, but ${printable(corefiles[0].file)} is a bare Corefile. Save them with kubectl get deployments,configmaps,services -n kube-system -o yaml.`,
     );
   }
-  const objects = decodeRelevant(manifests, scopeFor(settings, kubernetes)).map(({ object }) => object);
+  const scope = scopeFor(settings, kubernetes);
+  const objects = decodeRelevant(manifests, scope).map(({ object }) => object);
   skipped.forEach(warn);
   if (objects.length === 0)
     warn(`--live ${printable(path)} holds no CoreDNS object, so the cluster is taken to be empty.`);
-  return { kubernetes, objects: new ObjectStore(objects) };
+  return { kubernetes, objects: new ObjectStore([...decodeClients(manifests, scope), ...objects]) };
 }
 
 /** Asks the cluster for nothing else, so that it needs no permissions. */

@@ -3,9 +3,15 @@ import { isNodeCache } from '../image/publication.js';
 import { type ImageReference, referenceOf } from '../image/reference.js';
 import { type Decoded, decodeObject } from '../kube/decode.js';
 import { stepsOf, valueAt } from '../kube/fields.js';
-import { isWorkload, isWorkloadKind, type KubeObject, type Workload } from '../kube/kinds/index.js';
+import {
+  isSurroundingKind,
+  isWorkload,
+  isWorkloadKind,
+  type KubeObject,
+  type Workload,
+} from '../kube/kinds/index.js';
 import { mountedConfigMaps, POD_SPEC_PATH } from '../kube/pod-template.js';
-import { objectKey } from '../kube/types.js';
+import { type ObjectId, objectKey } from '../kube/types.js';
 import { isKubeletConfig } from '../model/network.js';
 import { isNodeLocalName, mayServeDns, readsCorefile, type Scope } from '../model/scope.js';
 import { InputError } from '../text/errors.js';
@@ -20,14 +26,15 @@ export interface DecodedManifest<Object extends KubeObject = KubeObject> {
 
 function decode({ apiVersion, value, id }: Manifest): Decoded {
   if (apiVersion !== undefined) return decodeObject(value, id);
-  return { ok: false, path: '', fault: 'apiVersion is missing. Add it.' };
+  return { ok: false, path: '', fault: 'apiVersion is missing.' };
 }
 
-function fixFor(fault: string, found: unknown): string {
-  const hasOwnAdvice = /\. [A-Z][\w ]+\.$/.test(fault);
-  if (hasOwnAdvice) return '';
+function fixFor(path: string, found: unknown): string {
+  if (path === '') return ' Add it.';
   if (found === undefined || found === null)
     return ' Add it; or, if this file is a patch, check the output of kustomize build instead.';
+  // The decoder has its own advice for these.
+  if (typeof found === 'number' || typeof found === 'boolean') return '';
   return typeof found === 'string' && /^(?:\d+|true|false)$/.test(found)
     ? ' Remove the quotes.'
     : ' Correct it.';
@@ -39,7 +46,7 @@ export function decodeGuarded(manifest: Manifest): DecodedManifest {
   if (decoded.ok) return { manifest, object: decoded.object };
   const { path, fault } = decoded;
   const place = placeOf(manifest, path);
-  const fix = fixFor(fault, valueAt(manifest.value, stepsOf(path)));
+  const fix = fixFor(path, valueAt(manifest.value, stepsOf(path)));
   throw new InputError(`${place}: in ${printable(objectKey(manifest.id))}, ${fault}${fix}`);
 }
 
@@ -65,11 +72,18 @@ const otherServer = (manifest: Manifest, scope: Scope): DecodedManifest[] =>
     ({ object }) => isWorkload(object) && mayServeDns(object, scope),
   );
 
-/** An application's policies name no namespace either, so without one a policy must name the DNS pods. */
-const isDnsPolicy = ({ id, value }: Manifest, scope: Scope): boolean =>
-  scope.mayGuard(id) &&
-  (valueAt(value, ['metadata', 'namespace']) !== undefined ||
-    valueAt(value, ['spec', 'podSelector', 'matchLabels', POD_LABEL_KEY]) === scope.distribution.podLabel);
+/** The cluster around CoreDNS, with the Pods that are its clients. */
+export const isAround = ({ kind }: ObjectId): boolean => isSurroundingKind(kind) || kind === 'Pod';
+
+/** Only what is certainly part of DNS stops the run if it does not decode. */
+function surrounding(manifest: Manifest, scope: Scope): DecodedManifest[] {
+  const { id } = manifest;
+  if (id.kind === 'Pod') return decodeIfPossible(manifest);
+  if (!scope.mayGuard(id)) return [];
+  const isDns =
+    id.kind === 'NetworkPolicy' ? scope.namespaces.includes(id.namespace) : id.name.includes('coredns');
+  return isDns ? [decodeGuarded(manifest)] : decodeIfPossible(manifest);
+}
 
 /** Whether a workload, which need not decode, has a container with such an image. */
 export function runsImage({ id, value }: Manifest, test: (reference: ImageReference) => boolean): boolean {
@@ -90,8 +104,8 @@ function claimsToCache(manifest: Manifest, scope: Scope): boolean {
 }
 
 /**
- * The guarded objects, the ConfigMaps that they mount, and the Services and ReplicaSets beside them, in the
- * order of the input. All else is dropped unread. `live` are the guarded workloads that already exist.
+ * The guarded objects, the ConfigMaps that they mount, the Services and ReplicaSets beside them, and the
+ * cluster around them, in the order of the input. All else is dropped unread. `live` are the guarded workloads that already exist.
  */
 export function decodeRelevant(
   manifests: readonly Manifest[],
@@ -119,10 +133,25 @@ export function decodeRelevant(
   return manifests.flatMap((manifest) => {
     const { id } = manifest;
     if (isWorkloadKind(id.kind)) return workloads.get(manifest) ?? otherServer(manifest, scope);
-    if (id.kind === 'NetworkPolicy') return isDnsPolicy(manifest, scope) ? [decodeGuarded(manifest)] : [];
+    if (isAround(id)) return surrounding(manifest, scope);
     if (scope.mayGuard(id) || mounted.has(objectKey(id))) return [decodeGuarded(manifest)];
     const isContext = id.kind === 'ReplicaSet' || id.kind === 'Service';
     if (isKubeletConfig(id)) return decodeIfPossible(manifest);
     return isContext && scope.namespaces.includes(id.namespace) ? decodeIfPossible(manifest) : [];
   });
 }
+
+/** The workloads that policies may select. One that names no namespace is an application's. */
+export const decodeClients = (manifests: readonly Manifest[], scope: Scope): KubeObject[] =>
+  manifests
+    .filter(({ id }) => isWorkloadKind(id.kind))
+    .filter((manifest) => !claimsToServeDns(manifest, scope) && !claimsToCache(manifest, scope))
+    .map((manifest) => {
+      const isAssumed =
+        valueAt(manifest.value, ['metadata', 'namespace']) === undefined &&
+        scope.namespaces.includes(manifest.id.namespace);
+      return isAssumed ? { ...manifest, id: { ...manifest.id, namespace: 'default' } } : manifest;
+    })
+    .filter(({ id }) => !scope.mayGuard(id))
+    .flatMap(decodeIfPossible)
+    .map(({ object }) => object);

@@ -12,6 +12,8 @@ export interface InputFile {
   readonly path: string;
   /** On the command line, as opposed to found in a folder. */
   readonly isNamed: boolean;
+  /** With links resolved. A pipe has none. */
+  readonly real?: string;
 }
 
 export const isCorefileName = (path: string): boolean => /(?:^|\.)Corefile$/.test(basename(path));
@@ -27,8 +29,8 @@ function statOf(path: string): Stats {
 
 export class FileFinder {
   readonly files: InputFile[] = [];
-  /** Why something in a folder could not be looked at. */
-  readonly skipped: string[] = [];
+  /** What in a folder could not be looked at. */
+  readonly unseen: { path: string; fault: InputError }[] = [];
   readonly #seen = new Set<string>();
 
   /** Named files come first, so that one which is also in a named folder counts as named. */
@@ -37,7 +39,8 @@ export class FileFinder {
     const folders = new Set(unique.filter((path) => path !== STANDARD_INPUT && statOf(path).isDirectory()));
     for (const path of unique.filter((each) => !folders.has(each))) {
       const isRegular = path !== STANDARD_INPUT && statOf(path).isFile();
-      if (!isRegular || this.#isFirstVisit(path)) this.files.push({ path, isNamed: true });
+      if (isRegular) this.#add(path, true);
+      else this.files.push({ path, isNamed: true });
     }
     for (const folder of folders) {
       try {
@@ -48,20 +51,24 @@ export class FileFinder {
     }
   }
 
-  #isFirstVisit(path: string): boolean {
-    const real = realpathSync.native(path);
+  #isFirstVisit(real: string): boolean {
     return !this.#seen.has(real) && Boolean(this.#seen.add(real));
   }
 
+  #add(path: string, isNamed: boolean): void {
+    const real = realpathSync.native(path);
+    if (this.#isFirstVisit(real)) this.files.push({ path, isNamed, real });
+  }
+
   #walk(folder: string): void {
-    if (!this.#isFirstVisit(folder)) return;
+    if (!this.#isFirstVisit(realpathSync.native(folder))) return;
     for (const name of readdirSync(folder).sort()) {
       // path.join would tidy the folder's name, and findings name files as the user did.
       const path = folder.endsWith(sep) ? folder + name : folder + sep + name;
       try {
         this.#visit(path, name);
       } catch (error) {
-        this.skipped.push(unreadable(path, error).message);
+        this.unseen.push({ path, fault: unreadable(path, error) });
       }
     }
   }
@@ -72,9 +79,7 @@ export class FileFinder {
     const stats = isWanted ? statSync(path) : statSync(path, { throwIfNoEntry: false });
     if (stats?.isDirectory()) {
       if (!name.startsWith('.') && name !== 'node_modules') this.#walk(path);
-    } else if (isWanted && stats?.isFile() && this.#isFirstVisit(path)) {
-      this.files.push({ path, isNamed: false });
-    }
+    } else if (isWanted && stats?.isFile()) this.#add(path, false);
   }
 }
 

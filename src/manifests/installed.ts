@@ -1,33 +1,67 @@
-// A CoreDNS that the input does not hold, but has a controller or a chart install.
-import type { ChartLine } from './helm/chart-files.js';
-import type { SetValue, UnreadField } from './helm/values.js';
-import type { Manifest } from './manifest.js';
+// What an installer will write, as manifests that lead back to it.
+import { DISTRIBUTIONS, DNS_NAMESPACE, POD_LABEL_KEY } from '../catalog/distributions.js';
+import { objectKey } from '../kube/types.js';
+import type { Settings } from '../settings/schema.js';
+import { printable } from '../text/printable.js';
+import type { Layer, SetValue } from './helm/values.js';
+import { type FileLocation, locateInFile, placeLabel } from './locate.js';
+import type { Installer, Manifest } from './manifest.js';
+import { type Input, NOTHING, readSource, skipping } from './read.js';
+import { Source } from './source.js';
+import { variableIn } from './variables.js';
 
-export interface InstalledConfig {
-  /** The keys of the chart's ConfigMap. */
-  readonly files: ReadonlyMap<string, readonly ChartLine[]>;
-  /** Undefined if no value shapes them. */
-  readonly setAt: SetValue | undefined;
-  /** False for a CoreDNS that serves something else than the cluster's pods. */
-  readonly isClusterService: boolean;
-  readonly hasLivenessProbe: boolean;
-  readonly hasReadinessProbe: boolean;
+function originIn(installer: Installer, installed: Manifest, pointer: string, line?: number): FileLocation {
+  const found = installer.valueBehind(installed, pointer, line);
+  const at = found?.at ?? (pointer.endsWith('/image') ? installer.versionAt : undefined);
+  const location = at?.locate(found?.line) ?? locateInFile(installer.manifest, '/spec');
+  return { ...location, excerpt: found?.excerpt ?? location.excerpt };
 }
 
-export interface InstalledCoredns {
-  readonly manifest: Manifest;
-  /** The Deployment that the controller will write. */
-  readonly workload: { readonly namespace: string; readonly name: string; readonly podLabel: string };
-  readonly isOfficialChart: boolean;
-  readonly repository: string;
-  /** With its `:` or `@`. Undefined where the chart or the base decides it. */
-  readonly version: string | undefined;
-  /** Where each is set, if it is. */
-  readonly repositoryAt: SetValue | undefined;
-  readonly versionAt: SetValue | undefined;
-  /** False if it may be set in values that are out of sight. */
-  readonly isRepositoryKnown: boolean;
-  readonly config?: InstalledConfig | undefined;
-  /** What else shapes CoreDNS, and was not read. */
-  readonly unread: readonly UnreadField[];
+/** `text` holds the objects. Throws `InputError`. */
+export function installedObjects(text: string, settings: Settings, installer: Installer): Input {
+  const { id, source } = installer.manifest;
+  const { manifests } = readSource(new Source(`what ${objectKey(id)} installs`, text), false, settings);
+  const traced = (manifest: Manifest): Manifest => ({
+    ...manifest,
+    source: new Source(source.file, text),
+    installer,
+    origin: (pointer, line) => originIn(installer, manifest, pointer, line),
+  });
+  return { ...NOTHING, manifests: manifests.map(traced) };
+}
+
+export const unreadNotes = ({ id }: Manifest, layers: readonly Layer[]): Input =>
+  skipping(
+    ...layers.map(
+      ({ unread = '', at }) =>
+        `Did not check ${printable(unread)} of ${printable(objectKey(id))} at ${placeLabel(at.locate())}. To check it, render the manifests and pipe them into check.`,
+    ),
+  );
+
+/** An image for manifests that lie elsewhere. They are taken to have the usual names. */
+export function imageOverride(
+  manifest: Manifest,
+  image: string,
+  { at, repositoryAt = at }: { at: SetValue; repositoryAt?: SetValue },
+  settings: Settings,
+): Input {
+  if (variableIn(image, manifest) !== undefined)
+    return unreadNotes(manifest, [{ steps: [], at, unread: 'the placeholder in the image' }]);
+  const labels = { [POD_LABEL_KEY]: DISTRIBUTIONS.kubeadm.podLabel };
+  const deployment = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { namespace: DNS_NAMESPACE, name: 'coredns' },
+    spec: { template: { metadata: { labels }, spec: { containers: [{ name: 'coredns', image }] } } },
+  };
+  const { manifests } = installedObjects(JSON.stringify(deployment), settings, {
+    manifest,
+    valueBehind: () => ({ at, isFinal: true }),
+    repositoryAt,
+    guessed: /[:@][^/]*$/.test(image) ? [] : ['tag'],
+    onlyConfigures: true,
+    isModelled: true,
+    isImageOnly: true,
+  });
+  return { ...NOTHING, overrides: manifests };
 }

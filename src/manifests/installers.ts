@@ -1,126 +1,134 @@
-// Objects that have a controller or a chart install CoreDNS. No chart is fetched.
-import { DISTRIBUTIONS, DNS_NAMESPACE } from '../catalog/distributions.js';
+// Objects and files that have a controller or a chart install CoreDNS.
+import { basename, dirname, resolve } from 'node:path';
+import { DNS_NAMESPACE } from '../catalog/distributions.js';
 import { referenceOf } from '../image/reference.js';
 import { groupOf } from '../kube/decode.js';
 import type { Settings } from '../settings/schema.js';
-import { fromChart } from './helm/chart.js';
+import { addOnFile, addOnsIn, isAddOnFile } from './eks-add-on.js';
+import { type InstallContext, installRelease } from './helm/install.js';
 import {
   argoRelease,
-  dependencyReleases,
   fluxRelease,
   type HelmRelease,
   kustomizeReleases,
-  rancherRelease,
-  type ReleaseInputs,
+  rancherReleases,
 } from './helm/releases.js';
 import { fieldAt, itemsOf, type SetValue, unreadIn } from './helm/values.js';
-import type { InstalledCoredns } from './installed.js';
+import { imageOverride, unreadNotes } from './installed.js';
+import { isKustomizationName } from './kustomize/kustomization.js';
 import type { Manifest } from './manifest.js';
+import type { Input } from './read.js';
 import { isCorednsImage } from './recognise.js';
-import { itemsAt, textAt } from './yaml-text.js';
+import { type Source, Unreadable } from './source.js';
+import { documentsIn, textAt } from './yaml-text.js';
 
-/** An override of an image in manifests that lie elsewhere. They are taken to have the usual names. */
-function fromOverride(
+interface Override {
+  readonly at: SetValue;
+  readonly old: string;
+  readonly image: string;
+}
+
+/** Manifests that lie elsewhere cannot be built here. Their image is judged, and patches to CoreDNS are named. */
+function remoteKustomization(
   manifest: Manifest,
-  at: SetValue | undefined,
-  old: string,
-  image: string,
-): InstalledCoredns[] {
-  const [, repository = '', version] = /^(.*?)((?::[^/]*)|(?:@.*))?$/s.exec(image) ?? [];
-  const references = [old, repository].flatMap((each) => referenceOf(each) ?? []);
-  if (!references.some(isCorednsImage)) return [];
-  const workload = { namespace: DNS_NAMESPACE, name: 'coredns', podLabel: DISTRIBUTIONS.kubeadm.podLabel };
-  const versionAt = version === undefined ? undefined : at;
+  spec: SetValue | undefined,
+  images: Override[],
+  settings: Settings,
+): Input[] {
+  const isCoredns = (image: string) =>
+    [referenceOf(image.replace(/[:@][^/]*$/, '')) ?? []].flat().some(isCorednsImage);
+  const patches = itemsOf(spec?.at('patches')).some(({ value }) =>
+    /name["']?: ?["']?(?:\w+-)*coredns\b(?!-)/.test(JSON.stringify(value)),
+  );
   return [
-    {
-      manifest,
-      workload,
-      isOfficialChart: false,
-      repository,
-      version,
-      repositoryAt: at,
-      versionAt,
-      isRepositoryKnown: true,
-      unread: [],
-    },
+    ...images
+      .filter(({ old, image }) => isCoredns(old) || isCoredns(image))
+      .map(({ at, image }) => imageOverride(manifest, image, { at }, settings)),
+    unreadNotes(manifest, patches ? unreadIn(spec, 'patches') : []),
   ];
 }
 
-/** Patches to manifests that lie elsewhere cannot be applied here, so those that mention CoreDNS are only named. */
-function withPatches(
-  manifest: Manifest,
-  parent: SetValue | undefined,
-  overrides: InstalledCoredns[],
-): InstalledCoredns[] {
-  const unread = unreadIn(parent, 'patches').filter(({ at }) => JSON.stringify(at.value).includes('coredns'));
-  if (unread.length === 0) return overrides;
-  const { repository = '' } = DISTRIBUTIONS.helm;
-  const found = overrides.length > 0 ? overrides : fromOverride(manifest, undefined, repository, repository);
-  return found.map((each, index) => (index === 0 ? { ...each, unread } : each));
-}
-
-function fromApplication(
-  manifest: Manifest,
-  spec: SetValue | undefined,
-  around: ReleaseInputs,
-  settings: Settings,
-): InstalledCoredns[] {
+function fromApplication(manifest: Manifest, spec: SetValue | undefined, context: InstallContext): Input[] {
   if (spec === undefined) return [];
   const sources = itemsOf(spec.at('sources'));
   // With sources, Argo CD ignores source.
-  return (sources.length > 0 ? sources : [spec.at('source') ?? []].flat()).flatMap((source) => [
-    ...fromChart(manifest, argoRelease(manifest, spec, source, around), settings),
-    ...withPatches(
-      manifest,
-      source.at('kustomize'),
-      itemsOf(source.at('kustomize', 'images')).flatMap((at) => {
-        const [old = '', image = old] = (textAt(at.value) ?? '').split('=');
-        return fromOverride(manifest, at, old, image);
-      }),
-    ),
-  ]);
-}
-
-function fromFluxKustomization(manifest: Manifest): InstalledCoredns[] {
-  return itemsAt(manifest.value, 'spec', 'images').flatMap(({ item, steps }) => {
-    const [name = '', newName = name, tag, digest] = ['name', 'newName', 'newTag', 'digest'].map((key) =>
-      textAt(item, key),
-    );
-    const image = `${newName}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
-    return fromOverride(
-      manifest,
-      fieldAt(manifest, ...steps, 'newTag') ?? fieldAt(manifest, ...steps),
-      name,
-      image,
-    );
+  return (sources.length > 0 ? sources : [spec.at('source') ?? []].flat()).flatMap((source) => {
+    const images = itemsOf(source.at('kustomize', 'images')).map((at) => {
+      const [old = '', image = old] = (textAt(at.value) ?? '').split('=');
+      return { at, old, image };
+    });
+    return [
+      installRelease(argoRelease(manifest, spec, source, context), context),
+      ...remoteKustomization(manifest, source.at('kustomize'), images, context.settings),
+    ];
   });
 }
 
-export function installedBy(
-  manifest: Manifest,
-  around: ReleaseInputs,
-  settings: Settings,
-): InstalledCoredns[] {
-  const fromCharts = (...releases: HelmRelease[]) =>
-    releases.flatMap((release) => fromChart(manifest, release, settings));
+function fromFluxKustomization(manifest: Manifest, settings: Settings): Input[] {
+  const spec = fieldAt(manifest, 'spec');
+  const images = itemsOf(spec?.at('images')).map((at) => {
+    const [old = '', name = old, tag, digest] = ['name', 'newName', 'newTag', 'digest'].map((key) =>
+      textAt(at.value, key),
+    );
+    const image = `${name}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
+    return { at: at.at('newTag') ?? at, old, image };
+  });
+  return remoteKustomization(manifest, spec, images, settings);
+}
+
+/** A chart that no release refers to. It is taken to be installed under the usual name, with its own values. */
+const chartRelease = (manifest: Manifest): HelmRelease => ({
+  manifest,
+  chart: { name: manifest.id.name, path: dirname(manifest.source.file) },
+  name: 'coredns',
+  namespace: DNS_NAMESPACE,
+  values: [],
+  afterwards: [],
+});
+
+/** Throws `InputError`. */
+export function installedBy(manifest: Manifest, context: InstallContext): Input[] {
+  const install = (...releases: HelmRelease[]) => releases.map((release) => installRelease(release, context));
+  const { settings } = context;
   switch (`${manifest.id.kind}.${groupOf(manifest.apiVersion ?? '')}`) {
     case 'HelmRelease.helm.toolkit.fluxcd.io':
-      return fromCharts(fluxRelease(manifest, around));
+      return install(fluxRelease(manifest, context));
     case 'Kustomization.kustomize.toolkit.fluxcd.io':
-      return withPatches(manifest, fieldAt(manifest, 'spec'), fromFluxKustomization(manifest));
+      return fromFluxKustomization(manifest, settings);
     case 'HelmChart.helm.cattle.io':
     case 'HelmChartConfig.helm.cattle.io':
-      return fromCharts(rancherRelease(manifest));
+      return install(...rancherReleases(manifest, context));
     case 'Application.argoproj.io':
-      return fromApplication(manifest, fieldAt(manifest, 'spec'), around, settings);
+      return fromApplication(manifest, fieldAt(manifest, 'spec'), context);
     case 'ApplicationSet.argoproj.io':
-      return fromApplication(manifest, fieldAt(manifest, 'spec', 'template', 'spec'), around, settings);
-    // These two are files, which have no group.
+      return fromApplication(manifest, fieldAt(manifest, 'spec', 'template', 'spec'), context);
+    case 'ClusterConfig.eksctl.io':
+    case 'Addon.eks.services.k8s.aws':
+    case 'Addon.eks.aws.upbound.io':
+    case 'Addon.eks.aws.crossplane.io':
+      return addOnsIn(manifest, settings);
+    // These are files, which have no group.
     case 'Kustomization.':
-      return fromCharts(...kustomizeReleases(manifest, around));
+      return install(...kustomizeReleases(manifest, context));
     case 'Chart.':
-      return fromCharts(...dependencyReleases(manifest, around));
+      return install(chartRelease(manifest));
+    case 'Addon.':
+      return [addOnFile(manifest, settings)];
     default:
       return [];
   }
+}
+
+/** A Chart.yaml, a kustomization or an add-on's configuration, as an object. */
+export function asInstallers(source: Source): Manifest[] {
+  const { file, text } = source;
+  const isChart = basename(file) === 'Chart.yaml';
+  const isAddOn = !isChart && !isKustomizationName(file);
+  const documents = isAddOn && !text.includes('corefile') ? [] : documentsIn(source);
+  if (documents instanceof Unreadable) return [];
+  const kind = isChart ? 'Chart' : 'Kustomization';
+  const id = isAddOn ? { kind: 'Addon', name: 'coredns' } : { kind, name: basename(dirname(resolve(file))) };
+  return documents
+    .filter(({ value }) => !isAddOn || isAddOnFile(value))
+    .map((document) => ({ ...document, id: { ...id, namespace: DNS_NAMESPACE }, apiVersion: undefined }));
 }

@@ -18,5 +18,5 @@ export const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep, whic
 
 export const TOO_LONG = `this document has over ${MAX_DOCUMENT_TOKENS} YAML tokens, which is the limit. Split it, or keep only the CoreDNS objects.`;
 
-/** For one run of kustomize or git. A build may have to clone a remote base. */
+/** For one run of kustomize, helm or git. A build may have to clone a remote base. */
 export const MAX_RUN_SECONDS = 60;

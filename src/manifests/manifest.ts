@@ -1,14 +1,15 @@
-import { DNS_NAMESPACE } from '../catalog/distributions.js';
+import { DISTRIBUTIONS, DNS_NAMESPACE, POD_LABEL_KEY } from '../catalog/distributions.js';
 import { isControlPlaneKind } from '../kube/control-plane-fields.js';
-import { groupOf, isKnownKind } from '../kube/decode.js';
+import { groupOf, idInGroup, isKnownKind } from '../kube/decode.js';
 import { isRecord, valueAt } from '../kube/fields.js';
-import { apiVersionOf, isKindName, KINDS } from '../kube/kinds/index.js';
+import { apiVersionOf, isKindName, kindNamed, KINDS } from '../kube/kinds/index.js';
 import type { ObjectId } from '../kube/types.js';
 import { customConfigMapOf } from '../model/scope.js';
 import type { Settings } from '../settings/schema.js';
 import { quoted } from '../text/printable.js';
 import type { YamlLocator } from '../text/yaml-locator.js';
 import { KUBEADM_CONFIG } from '../versions/kubeadm-config.js';
+import type { SetValue, ValueOrigin } from './helm/values.js';
 import type { ManifestDocument, Written } from './locate.js';
 import { HOLDS_ZERO_BYTES } from './read-text.js';
 import { concernsCoredns, namesItsType } from './sniff.js';
@@ -23,6 +24,30 @@ export interface Manifest extends Written {
   /** With the namespace that it is taken to be in. */
   readonly id: ObjectId;
   readonly apiVersion: string | undefined;
+  /** What will write it, where the input holds only that. */
+  readonly installer?: Installer;
+}
+
+/** An object that has CoreDNS installed, such as a HelmRelease. Findings in what it installs are told for it. */
+export interface Installer {
+  readonly manifest: Manifest;
+  /** Undefined for a field that no value of the user's sets. */
+  readonly valueBehind: (installed: Manifest, pointer: string, line?: number) => ValueOrigin | undefined;
+  /** The chart's version, where that decides the tag. */
+  readonly versionAt?: SetValue | undefined;
+  readonly repositoryAt?: SetValue | undefined;
+  /** The parts of the image that are made up. */
+  readonly guessed: readonly ('tag' | 'repository' | 'registry')[];
+  /** The platform that picks the tag, where the image has none. */
+  readonly platform?: 'rke2' | 'eks' | undefined;
+  /** The name of something out of sight that may change what is installed. */
+  readonly unread?: string | undefined;
+  /** It adjusts a CoreDNS that is installed anyway, so that nothing is deleted with it. */
+  readonly onlyConfigures: boolean;
+  /** Its objects come from a model, not from Helm. */
+  readonly isModelled: boolean;
+  /** It gives nothing but an image. The rest of its Deployment is made up. */
+  readonly isImageOnly?: boolean;
 }
 
 interface Item {
@@ -43,8 +68,21 @@ function itemsOf(value: unknown, steps: readonly string[], list?: Item): Item[] 
   return kind.endsWith('List') ? itemsOf(valueAt(value, ['items']), [...steps, 'items'], item) : [item];
 }
 
-function assumedNamespace(kind: string, name: string, { targets = [] }: Settings): string {
-  if (isControlPlaneKind(kind)) return 'default';
+const POD_LABELS = Object.values(DISTRIBUTIONS).map(({ podLabel }) => podLabel);
+
+/** An application's policies and quotas name no namespace either, and must not be taken for those of DNS. */
+function isOfApplication({ apiVersion = '', kind = '', value }: Item, name: string): boolean {
+  const row = kindNamed(groupOf(apiVersion), kind);
+  const group = row && KINDS[row].surroundings?.group;
+  const selected = ['podSelector', 'endpointSelector'].map((field) =>
+    textAt(value, 'spec', field, 'matchLabels', POD_LABEL_KEY),
+  );
+  if (group === 'networkPolicies') return !selected.some((label) => POD_LABELS.includes(label ?? ''));
+  return (group === 'placement' || row === 'Pod') && !name.includes('coredns');
+}
+
+function assumedNamespace(item: Item, name: string, { targets = [] }: Settings): string {
+  if (isControlPlaneKind(item.kind ?? '') || isOfApplication(item, name)) return 'default';
   if (name === KUBEADM_CONFIG.name) return KUBEADM_CONFIG.namespace;
   const namesake = targets.find((target) =>
     [target.name, customConfigMapOf(target.name), ...target.configMaps].includes(name),
@@ -52,10 +90,11 @@ function assumedNamespace(kind: string, name: string, { targets = [] }: Settings
   return (namesake ?? targets[0])?.namespace ?? DNS_NAMESPACE;
 }
 
-function idOf({ kind = '', value }: Item, settings: Settings): ObjectId {
+function idOf(item: Item, settings: Settings): ObjectId {
+  const { apiVersion = '', kind = '', value } = item;
   const name = textAt(value, 'metadata', 'name') ?? textAt(value, 'metadata', 'generateName') ?? '';
-  const namespace = textAt(value, 'metadata', 'namespace') ?? assumedNamespace(kind, name, settings);
-  return { kind, namespace, name };
+  const namespace = textAt(value, 'metadata', 'namespace') ?? assumedNamespace(item, name, settings);
+  return idInGroup(groupOf(apiVersion), { kind, namespace, name });
 }
 
 /** An object that forgets its apiVersion is kept, so that the mistake can be named. */
@@ -64,7 +103,8 @@ function isRead({ apiVersion, kind = '' }: Pick<Item, 'apiVersion' | 'kind'>): b
   return isControlPlaneKind(kind) || kind === 'Deployment' || kind === 'ConfigMap';
 }
 
-const INSTALLER_GROUP = /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io|argoproj\.io|helm\.cattle\.io)\//;
+const INSTALLER_GROUP =
+  /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io|argoproj\.io|helm\.cattle\.io|eksctl\.io|eks\.[\w.]+)\//;
 
 const isOther = (item: Item): boolean =>
   !isRead(item) && (isKindName(item.kind ?? '') || INSTALLER_GROUP.test(item.apiVersion ?? ''));
@@ -116,11 +156,18 @@ export interface ParsedSource {
   readonly objectCount: number;
 }
 
-/** Throws `Unreadable`, except for a document that `passOver` accepts the loss of. */
+export interface ParseOptions {
+  /** Any other document is counted as one object, and not parsed. */
+  readonly isWanted?: ((documentText: string) => boolean) | undefined;
+  /** Whether to accept the loss of a document that cannot be read. */
+  readonly passOver?: (fault: Unreadable, documentText: string) => boolean;
+}
+
+/** Throws `Unreadable`. */
 export function parseManifests(
   source: Source,
   settings: Settings,
-  passOver?: (fault: Unreadable, documentText: string) => boolean,
+  { isWanted, passOver }: ParseOptions = {},
 ): ParsedSource {
   const { text } = source;
   if (text.includes('\0')) throw new Unreadable(text.indexOf('\0'), HOLDS_ZERO_BYTES);
@@ -138,8 +185,9 @@ export function parseManifests(
   let objectCount = 0;
   for (const span of documentSpans(text)) {
     const document = lazyDocument(source, span);
-    const items = itemsAt(span);
-    objectCount += items.length;
+    const isParsed = isWanted?.(text.slice(span.start, span.end)) ?? true;
+    const items = isParsed ? itemsAt(span) : [];
+    objectCount += isParsed ? items.length : 1;
     for (const item of items.filter((each) => isRead(each) || isOther(each))) {
       const { apiVersion, value, steps } = item;
       (isRead(item) ? manifests : others).push({

@@ -1,26 +1,32 @@
 import type { Settings } from '../settings/schema.js';
 import { InputError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
-import { listOf } from '../text/sentences.js';
 import { type FileFinder, type InputFile, isCorefileName, isManifestName, readLimited } from './files.js';
-import type { InstalledCoredns } from './installed.js';
-import { type ParsedSource, parseManifests } from './manifest.js';
-import { decodeText, encodingOf, STANDARD_INPUT, UTF16_COREFILE } from './read-text.js';
+import { fileLabel } from './locate.js';
+import { type Manifest, type ParsedSource, parseManifests } from './manifest.js';
+import { decodeText, encodingOf, UTF16_COREFILE } from './read-text.js';
 import {
   concernsCoredns,
+  isBlank,
   isInChartTemplates,
+  isNamedAfterCoredns,
   looksLikeCorefile,
   looksLikeTemplate,
+  mayBeRead,
   namesItsType,
 } from './sniff.js';
 import { Source, Unreadable } from './source.js';
 
 export interface Input extends ParsedSource {
-  /** Only where the files were read as a repository. */
-  readonly installed: readonly InstalledCoredns[];
+  /** Made-up Deployments, each with an image that the input sets in manifests that lie elsewhere. */
+  readonly overrides: readonly Manifest[];
   readonly corefiles: readonly Source[];
-  /** Sentences about the files that were passed over. */
+  /** Sentences about what concerns CoreDNS, and was passed over. */
   readonly skipped: readonly string[];
+  /** The places of all else that was passed over. */
+  readonly unrelated: readonly string[];
+  /** Sentences about what was assumed. */
+  readonly remarks: readonly string[];
 }
 
 /** Takes what would stop the run. If it returns, the rest is read. */
@@ -30,122 +36,115 @@ export const stop: OnFault = (fault) => {
   throw fault;
 };
 
-const MAX_LISTED = 5;
-
 export const NOTHING: Input = {
   manifests: [],
   others: [],
-  installed: [],
+  overrides: [],
   corefiles: [],
   objectCount: 0,
   skipped: [],
+  unrelated: [],
+  remarks: [],
 };
-const RENDER = 'helm template CHART | coredns-guard check -';
-const UNRENDERED = `this is an unrendered template. Render it first: ${RENDER}`;
 
-const skipping = (reason: string): Input => ({ ...NOTHING, skipped: [`Skipped ${reason}`] });
+const UNRENDERED =
+  'this is an unrendered template. Render it first: helm template CHART | coredns-guard check -';
+
+export const skipping = (...skipped: string[]): Input => ({ ...NOTHING, skipped });
+
+export const passingOver = (...unrelated: string[]): Input => ({ ...NOTHING, unrelated });
 
 /** A broken object that has nothing to do with CoreDNS costs only itself. Throws `Unreadable`. */
-function readDocuments(source: Source, settings: Settings): Input {
+function readDocuments(source: Source, isNamed: boolean, settings: Settings): Input {
   const faults: Unreadable[] = [];
-  const parsed = parseManifests(source, settings, (fault, text) => {
-    faults.push(fault);
-    return namesItsType(text) && !concernsCoredns(text, settings);
+  const parsed = parseManifests(source, settings, {
+    isWanted: isNamed ? undefined : mayBeRead,
+    passOver(fault, text) {
+      faults.push(fault);
+      return namesItsType(text) && !concernsCoredns(text, settings);
+    },
   });
   const [first] = faults;
   if (first && (parsed.objectCount === 0 || looksLikeTemplate(source, source.lineAt(first.offset))))
     throw first;
-  const skipped = faults.map(
-    ({ offset, message }) =>
-      `Skipped the document at ${printable(source.file)}:${source.lineAt(offset)}: ${message}`,
-  );
-  return { ...NOTHING, ...parsed, skipped };
+  const unrelated = faults.map(({ offset }) => `${fileLabel(source.file)}:${source.lineAt(offset)}`);
+  return { ...NOTHING, ...parsed, unrelated };
 }
 
 export function readSource(source: Source, isNamed: boolean, settings: Settings): Input {
   const file = printable(source.file);
-  if (!isNamed && isInChartTemplates(source)) return skipping(`${file}: ${UNRENDERED}`);
+  const unrendered = (place: string) =>
+    concernsCoredns(source.text, settings) ? skipping(`Skipped ${place}: ${UNRENDERED}`) : passingOver(file);
+  if (!isNamed && isInChartTemplates(source)) return unrendered(file);
   try {
-    return readDocuments(source, settings);
+    return readDocuments(source, isNamed, settings);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const line = source.lineAt(error.offset);
     const isTemplate = looksLikeTemplate(source, line);
-    const fault = `${file}:${line}: ${isTemplate ? UNRENDERED : error.message}`;
-    if (isNamed || (!isTemplate && concernsCoredns(source.text, settings))) throw new InputError(fault);
-    return skipping(fault);
+    if (isNamed || (!isTemplate && concernsCoredns(source.text, settings)))
+      throw new InputError(`${file}:${line}: ${isTemplate ? UNRENDERED : error.message}`);
+    return unrendered(`${file}:${line}`);
   }
 }
 
-async function readFile({ path, isNamed }: InputFile, settings: Settings): Promise<Input> {
-  let bytes: Buffer;
-  try {
-    bytes = await readLimited(path);
-  } catch (error) {
-    if (isNamed || /core(?:dns|file)/i.test(path) || !(error instanceof InputError)) throw error;
-    return skipping(`a file: ${error.message}`);
-  }
+async function readFile({ path, isNamed }: InputFile): Promise<{ source: Source; isCorefile: boolean }> {
+  const bytes = await readLimited(path);
   const source = new Source(path, decodeText(bytes));
-  const isCorefile = isCorefileName(path) || (!isManifestName(path) && looksLikeCorefile(source));
-  if (!isCorefile) return readSource(source, isNamed, settings);
+  const isCorefile = isCorefileName(path) || (isNamed && !isManifestName(path) && looksLikeCorefile(source));
   // kubectl's --from-file and Kustomize's generators put a file's bytes into the ConfigMap as they are.
-  if (encodingOf(bytes) !== 'utf-8') throw new InputError(`${printable(path)}: ${UTF16_COREFILE}`);
-  return { ...NOTHING, corefiles: [source] };
+  if (isCorefile && encodingOf(bytes) !== 'utf-8')
+    throw new InputError(`${printable(path)}: ${UTF16_COREFILE}`);
+  return { source, isCorefile };
 }
 
-/** Those that may be CoreDNS's come first. */
-function fewOf(paths: readonly string[]): string {
-  const isLikely = (path: string) => Number(/coredns/i.test(path));
-  const names = paths
-    .toSorted((a, b) => isLikely(b) - isLikely(a))
-    .slice(0, MAX_LISTED)
-    .map((path) => printable(path));
-  const more = paths.length > MAX_LISTED ? [`${paths.length - MAX_LISTED} more`] : [];
-  return listOf([...names, ...more], 'and');
-}
-
-/** A repository has many of these, so they share one sentence. */
-export const withoutObjects = (paths: readonly string[]): Input =>
-  paths.length === 0 ? NOTHING : skipping(`for holding no Kubernetes object: ${fewOf(paths)}.`);
-
-/** So do the templates of its charts. */
-function withTemplatesTogether(input: Input): Input {
-  const templates = input.skipped.filter((said) => said.endsWith(UNRENDERED));
-  if (templates.length < MAX_LISTED) return input;
-  const places = templates.map((said) => said.slice('Skipped '.length, -`: ${UNRENDERED}`.length));
-  const together = `Skipped unrendered templates: ${fewOf(places)}. Render them first: ${RENDER}`;
-  return { ...input, skipped: [...input.skipped.filter((said) => !said.endsWith(UNRENDERED)), together] };
-}
-
-const isEmpty = ({ objectCount, corefiles, skipped }: Input): boolean =>
-  objectCount + corefiles.length + skipped.length === 0;
+export const isEmpty = ({ objectCount, manifests, corefiles, skipped, unrelated }: Input): boolean =>
+  objectCount + manifests.length + corefiles.length + skipped.length + unrelated.length === 0;
 
 export const joined = (parts: readonly Input[]): Input => ({
   manifests: parts.flatMap(({ manifests }) => manifests),
   others: parts.flatMap(({ others }) => others),
-  installed: parts.flatMap(({ installed }) => installed),
+  overrides: parts.flatMap(({ overrides }) => overrides),
   corefiles: parts.flatMap(({ corefiles }) => corefiles),
   objectCount: parts.reduce((sum, { objectCount }) => sum + objectCount, 0),
   skipped: parts.flatMap(({ skipped }) => skipped),
+  unrelated: parts.flatMap(({ unrelated }) => unrelated),
+  remarks: parts.flatMap(({ remarks }) => remarks),
 });
 
-/** `empty` are the files that hold no object. */
+export interface ReadFiles {
+  /** By path. */
+  readonly parts: Map<string, Input>;
+  /** The files that hold something, but no object. */
+  readonly loose: Source[];
+}
+
 export async function readFiles(
-  { files, skipped }: Pick<FileFinder, 'files' | 'skipped'>,
+  { files, unseen }: Pick<FileFinder, 'files' | 'unseen'>,
   settings: Settings,
   onFault = stop,
-): Promise<{ input: Input; empty: string[] }> {
-  const parts = skipped.map((reason) => skipping(`a path: ${reason}`));
-  const empty: string[] = [];
+): Promise<ReadFiles> {
+  const { parts, loose }: ReadFiles = { parts: new Map(), loose: [] };
+  for (const { path, fault } of unseen)
+    parts.set(
+      path,
+      isNamedAfterCoredns(path) ? skipping(`Skipped a path: ${fault.message}`) : passingOver(printable(path)),
+    );
   for (const file of files) {
+    let isRead = false;
     try {
-      const part = await readFile(file, settings);
-      if (!isEmpty(part)) parts.push(part);
-      else if (file.path !== STANDARD_INPUT) empty.push(file.path);
+      const { source, isCorefile } = await readFile(file);
+      isRead = true;
+      const part = isCorefile
+        ? { ...NOTHING, corefiles: [source] }
+        : readSource(source, file.isNamed, settings);
+      if (!isEmpty(part)) parts.set(file.path, part);
+      else if (!isBlank(source.text)) loose.push(source);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      onFault(error);
+      if (isRead || file.isNamed || isNamedAfterCoredns(file.path)) onFault(error);
+      else parts.set(file.path, passingOver(printable(file.path)));
     }
   }
-  return { input: withTemplatesTogether(joined(parts)), empty };
+  return { parts, loose };
 }

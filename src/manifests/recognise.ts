@@ -25,6 +25,9 @@ function isCoredns({ name, image, command, args }: Container): boolean {
   return isNamedSo && [...command, ...args].some((word) => /^--?conf(?:=|$)/.test(word));
 }
 
+export const hasCorefile = ({ value }: Manifest): boolean =>
+  valueAt(value, ['data', COREFILE_KEY]) !== undefined;
+
 const workloadsIn = (manifests: readonly Manifest[]): Workload[] =>
   manifests
     .filter(({ id }) => isWorkloadKind(id.kind))
@@ -42,7 +45,8 @@ export const unguardedCoredns = (manifests: readonly Manifest[], scope: Scope): 
 export function unguardedCorefiles(manifests: readonly Manifest[], scope: Scope): ObjectId[] {
   const ids = manifests
     .filter(
-      ({ origin, value }) => origin !== undefined && valueAt(value, ['data', COREFILE_KEY]) !== undefined,
+      (manifest) =>
+        manifest.origin !== undefined && manifest.installer === undefined && hasCorefile(manifest),
     )
     .map(({ id }) => id)
     .filter((id) => !scope.mayGuard(id) && !NODE_LOCAL_CACHE.test(id.name));

@@ -19,9 +19,7 @@ export interface GitRevision {
 function git(folder: string, args: readonly string[], fault: (reason: string) => string, env = {}): string {
   // In a hook git sets GIT_DIR, and would then take any folder for the root of the work tree.
   const run = runProgram('git', ['-C', folder, ...args], {
-    GIT_DIR: undefined,
-    GIT_WORK_TREE: undefined,
-    ...env,
+    env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, ...env },
   });
   if (run.ok) return run.output.replace(/\n$/, '');
   throw new InputError(

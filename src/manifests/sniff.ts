@@ -3,8 +3,10 @@ import { existsSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { NODE_LOCAL_NAMES } from '../catalog/node-local.js';
 import { CONTROL_PLANE_FIELDS } from '../kube/control-plane-fields.js';
+import { apiKindOf, isKindName, KINDS, SURROUNDING_KINDS } from '../kube/kinds/index.js';
 import type { Settings } from '../settings/schema.js';
 import type { Source } from './source.js';
+import { documentSpans } from './split.js';
 
 const FIRST_STATEMENT = /^[ \t]*([^#\s].*)/m;
 const OPENS_YAML = /^(?:---|%|- |\{(?!\$)|\[(?![\da-f:]+\])|["']?[\w./-]+["']?:(?:\s|$))/i;
@@ -14,6 +16,15 @@ const OPENS_COREFILE = /^(?:\.|\(|import\s|\S+:\d)/;
 const TYPE_FIELD = /^[ \t]*(?:apiVersion|kind):|^[^#\r\n]*"(?:apiVersion|kind)"[ \t]*:/m;
 
 export const namesItsType = (text: string): boolean => TYPE_FIELD.test(text);
+
+/** Nothing but comments and document markers. */
+export const isBlank = (text: string): boolean => !/^[ \t]*(?!(?:---|\.\.\.)(?:\s|$))[^#\s]/m.test(text);
+
+export const isNamedAfterCoredns = (path: string): boolean =>
+  /core(?:dns|file)/i.test(path.split(sep).slice(-2).join(sep));
+
+export const looksLikeChartValues = (text: string): boolean =>
+  /^servers:/m.test(text) && /^[ \t-]+plugins:/m.test(text);
 
 export function looksLikeCorefile({ text }: Pick<Source, 'text'>): boolean {
   const first = FIRST_STATEMENT.exec(text)?.[1];
@@ -54,11 +65,59 @@ export function concernsCoredns(text: string, { targets = [] }: Settings): boole
   );
 }
 
-const DNS_WORD = /core(?:dns|file)|kube-?dns|kubeadm|kubelet-config|node-?local|node-cache|ControlPlane/i;
+// A workload that names the DNS Service's address, kube-dns.kube-system, is only its client.
+const DNS_WORD =
+  /core(?:dns|file)|kube-?dns(?!\.)|kube(?:adm|let)-config|node-?local|node-cache|(?:Tenant|Kamaji|Kubeadm)ControlPlane/i;
 
 /** False only for a text that can give no guarded object its name, its label or its image. */
 export const mentionsDns = (text: string, { targets = [] }: Settings): boolean =>
   DNS_WORD.test(text) ||
   targets.some(({ name, configMaps }) =>
     [name, ...configMaps].some((each) => text.includes(each.replace('*', ''))),
+  );
+
+/** The kinds of a text's documents, where they stand at the margin. */
+export const kindsIn = (text: string): string[] =>
+  Array.from(text.matchAll(/^kind:[ \t]*["']?([A-Za-z\d]+)["']?[ \t]*(?:#.*)?$/gm), ([, kind = '']) => kind);
+
+/** The kinds that install CoreDNS, or say where its chart is. */
+const INSTALLER_KINDS = [
+  ...['HelmRelease', 'Kustomization', 'HelmChart', 'HelmRepository', 'OCIRepository', 'HelmChartConfig'],
+  ...['Application', 'ApplicationSet', 'Addon', 'ClusterConfig'],
+];
+
+const READ_KINDS = new Set(
+  [...Object.keys(KINDS).filter(isKindName).map(apiKindOf), ...INSTALLER_KINDS].map((kind) =>
+    kind.toLowerCase(),
+  ),
+);
+
+/** Policies, quotas and nodes can cut DNS off without naming it. A role or a Namespace does not do so alone. */
+const SILENT_KINDS = SURROUNDING_KINDS.filter((kind) => KINDS[kind].surroundings?.group !== 'permissions')
+  .map(apiKindOf)
+  .filter((kind) => kind !== 'Namespace');
+
+const SILENT_KIND = new RegExp(`\\bkind["']?:[ \\t]*["']?(?:${SILENT_KINDS.join('|')})\\b`);
+
+/** Also as the target of a patch. */
+export const namesSurroundings = (text: string): boolean => SILENT_KIND.test(text);
+
+/** False for a document that is certainly of another kind, and so need not be parsed. */
+export function mayBeRead(document: string): boolean {
+  const kind = kindsIn(document).at(-1);
+  return kind === undefined || kind.endsWith('List') || READ_KINDS.has(kind.toLowerCase());
+}
+
+const documentsOf = (text: string): string[] =>
+  documentSpans(text).map(({ start, end }) => text.slice(start, end));
+
+export const holdsSurroundings = (text: string): boolean =>
+  namesSurroundings(text) && documentsOf(text).some((each) => namesSurroundings(each) && mayBeRead(each));
+
+/** A dashboard's or a policy's mention of DNS does not count. */
+export const mayHoldDnsObject = (text: string, settings: Settings): boolean =>
+  mentionsDns(text, settings) &&
+  documentsOf(text).some(
+    (each) =>
+      mentionsDns(each, settings) && mayBeRead(each) && !SILENT_KINDS.includes(kindsIn(each).at(-1) ?? ''),
   );

@@ -18,17 +18,19 @@ const CAUSES: Readonly<Record<string, string>> = {
 export function runProgram(
   program: string,
   args: readonly string[],
-  env: NodeJS.ProcessEnv = {},
+  { env, input = '', cwd }: { env?: NodeJS.ProcessEnv; input?: string; cwd?: string } = {},
 ): ProgramRun {
   const { status, signal, stdout, stderr, error } = spawnSync(program, args, {
     encoding: 'utf8',
     env: { ...process.env, GIT_TERMINAL_PROMPT: '0', ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    input,
+    cwd,
     timeout: MAX_RUN_SECONDS * 1000,
     killSignal: 'SIGKILL',
     maxBuffer: MAX_FILE_BYTES,
   });
-  if (error) {
+  // A program that fails early has not read its input.
+  if (error && (error as NodeJS.ErrnoException).code !== 'EPIPE') {
     const { code = '', message } = error as NodeJS.ErrnoException;
     return { ok: false, isMissing: code === 'ENOENT', reason: CAUSES[code] ?? printable(message) };
   }

@@ -1,7 +1,7 @@
 // Objects that only the sync turns into what the webhook will see. Judging them as written would be wrong.
 import { decodeObject } from '../kube/decode.js';
 import { isRecord, stepsOf, valueAt } from '../kube/fields.js';
-import { isWorkloadKind } from '../kube/kinds/index.js';
+import { isSurroundingKind, isWorkloadKind } from '../kube/kinds/index.js';
 import { objectKey } from '../kube/types.js';
 import type { Settings } from '../settings/schema.js';
 import { printable, quoted } from '../text/printable.js';
@@ -12,14 +12,20 @@ import { concernsCoredns } from './sniff.js';
 import { variableIn } from './variables.js';
 import { textAt } from './yaml-text.js';
 
-/** Flux and Argo CD merge such an object into the live one, so it need only hold the fields that it changes. */
+const isPatchLike = (workload: unknown): boolean =>
+  isRecord(valueAt(workload, ['spec'])) &&
+  valueAt(workload, ['spec', 'template', 'metadata', 'labels']) === undefined;
+
+/** A patch, or what Flux and Argo CD merge into the live object, need only hold the fields that it changes. */
 function isPartial({ id, value }: Manifest): boolean {
   const annotation = (name: string) => textAt(value, 'metadata', 'annotations', name) ?? '';
   const isMerged =
     annotation('kustomize.toolkit.fluxcd.io/ssa').toLowerCase() === 'merge' ||
     annotation('argocd.argoproj.io/sync-options').includes('ServerSideApply=true');
-  const hasSelector = valueAt(value, ['spec', 'selector']) !== undefined;
-  return isMerged && !hasSelector && (isWorkloadKind(id.kind) || id.kind === 'Service');
+  // Every whole workload has a selector, and a patch seldom repeats it.
+  if (valueAt(value, ['spec', 'selector']) !== undefined) return false;
+  if (isWorkloadKind(id.kind)) return isMerged || isPatchLike(value);
+  return isMerged && id.kind === 'Service';
 }
 
 /** The number of pods decides little, so a variable there need not cost the whole object. */
@@ -37,7 +43,7 @@ function whyUnfinished(manifest: Manifest): { pointer: string; reason: string } 
     return { pointer: '/sops', reason: 'SOPS has encrypted it. Decrypt it, and pipe that into check.' };
   if (isPartial(manifest)) {
     const reason =
-      'it is only a part of the object. Pipe kubectl apply --server-side --dry-run=server -o yaml into check.';
+      'it is only a part of the object, as a patch is. Check the kustomization that uses it, or pipe kubectl apply --server-side --dry-run=server -o yaml into check.';
     return { pointer: '/spec', reason };
   }
   const decoded = decodeObject(value, id);
@@ -53,7 +59,8 @@ function whyUnfinished(manifest: Manifest): { pointer: string; reason: string } 
 export function withoutUnfinished(input: Input, settings: Settings): Input {
   const skipped = [...input.skipped];
   const manifests = input.manifests.flatMap((written) => {
-    if (!concernsCoredns(JSON.stringify(written.value), settings)) return written;
+    if (isSurroundingKind(written.id.kind) || !concernsCoredns(JSON.stringify(written.value), settings))
+      return written;
     const manifest = withReplicas(written);
     const why = whyUnfinished(manifest);
     if (why === undefined) return manifest;

@@ -10,7 +10,8 @@ const PARAMETER = new RegExp(`${VARIABLE.source}|\\{\\{[^}\\n]*\\}\\}`);
 const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 
 /** The first variable in a text of this object. What is piped in has been rendered already. */
-export function variableIn(text: string, { id, value, source }: Manifest): string | undefined {
+export function variableIn(text: string, manifest: Manifest): string | undefined {
+  const { id, value, source } = manifest.installer?.manifest ?? manifest;
   const isOptedOut = ['annotations', 'labels'].some(
     (field) => valueAt(value, ['metadata', field, SUBSTITUTE]) === 'disabled',
   );

@@ -1,33 +1,58 @@
 // A guarded ConfigMap that no workload mounts is judged in the layout that installers use.
 import gte from 'semver/functions/gte.js';
 import { COREDNS_RELEASES } from '../catalog/coredns-releases.js';
+import { AKS_COREFILE, IMPORTING_COREFILE, K3S_COREFILE } from '../catalog/stock-corefiles.js';
 import type { Problem } from '../corefile/types.js';
 import type { ConfigMap } from '../kube/kinds/index.js';
-import { POD_SPEC_PATH } from '../kube/pod-template.js';
+import { mountedConfigMaps, POD_SPEC_PATH } from '../kube/pod-template.js';
+import { objectKey } from '../kube/types.js';
 import { assumedPod } from './assumed.js';
 import { COREFILE_KEY, loadCorefile, type LoadedCorefile } from './corefile.js';
 import { dnsServiceIn, servicePorts } from './path/dns-service.js';
 import { imageUse } from './image-use.js';
+import { networkOf } from './network.js';
 import { customConfigMapOf } from './scope.js';
 import { type DnsPod, type JudgedRelease, requestedRelease } from './server.js';
 import type { World } from './world.js';
-
-// How AKS, k3s and Gardener read the keys of coredns-custom.
-const IMPORTS_OF_CUSTOM = '.:53 {\n    import custom/*.override\n}\nimport custom/*.server\n';
 
 function importsCustom(main: ConfigMap | undefined): main is ConfigMap {
   return /^\s*import\s+\S*custom\//m.test(main?.files.get(COREFILE_KEY) ?? '');
 }
 
-function conventionalPod(configMap: ConfigMap, { scope, objects }: World) {
+/** The Corefile that the platform keeps for itself, and that imports the keys of coredns-custom. */
+function stockCorefile(world: World): string {
+  const { name } = world.resolution.distribution;
+  const text = { k3s: K3S_COREFILE, aks: AKS_COREFILE }[name as string] ?? IMPORTING_COREFILE;
+  return text.replace('cluster.local', () => networkOf(world).domain ?? 'cluster.local');
+}
+
+const ownerOf = ({ namespace, name }: ConfigMap, { scope }: World) =>
+  scope.targets.find((target) => target.namespace === namespace && customConfigMapOf(target.name) === name);
+
+/** A cluster without coredns-custom runs as if it had an empty one. */
+export const whileAbsent = (configMap: ConfigMap, world: World): ConfigMap | undefined =>
+  ownerOf(configMap, world) && { ...configMap, files: new Map() };
+
+function conventionalPod(configMap: ConfigMap, world: World) {
   const { namespace, name } = configMap;
-  const owner = scope.targets.find(
-    (target) => target.namespace === namespace && customConfigMapOf(target.name) === name,
-  );
-  const other = objects.get('ConfigMap', namespace, owner?.name ?? customConfigMapOf(name));
-  const standIn = { ...configMap, files: new Map([[COREFILE_KEY, IMPORTS_OF_CUSTOM]]) };
-  if (owner === undefined) return assumedPod(configMap, other);
-  return assumedPod(importsCustom(other) ? other : standIn, configMap);
+  const owner = ownerOf(configMap, world);
+  const other = world.objects.get('ConfigMap', namespace, owner?.name ?? customConfigMapOf(name));
+  if (owner === undefined) return { ...assumedPod(configMap, other), isStandIn: false };
+  if (importsCustom(other)) return { ...assumedPod(other, configMap), isStandIn: false };
+  const files = new Map([
+    [COREFILE_KEY, stockCorefile(world)],
+    // k3s fills this with the nodes' names.
+    ['NodeHosts', ''],
+  ]);
+  const stock = { ...configMap, name: owner.name, files };
+  // Where the real Corefile or its pods are in sight, they do not read these keys.
+  const isStandIn =
+    other !== undefined ||
+    world.unread?.has(objectKey(stock)) === true ||
+    world.objects
+      .workloads()
+      .some((workload) => world.scope.isTarget(workload) && !mountedConfigMaps(workload.pod).includes(name));
+  return { ...assumedPod(stock, configMap), isStandIn };
 }
 
 const isFatal = ({ kind }: Problem): boolean => kind === 'syntax' || kind === 'version';
@@ -76,7 +101,6 @@ export function unmountedPod(configMap: ConfigMap, world: World): DnsPod {
     flavour: 'coredns',
     isAssumed: true,
     isStock: false,
-    isStandIn: corefile?.source.text === IMPORTS_OF_CUSTOM,
     path,
     image: imageUse(undefined, settings, { role: 'running', place, holder: pod.workload.name }),
     release:

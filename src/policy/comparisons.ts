@@ -11,7 +11,7 @@ import { nodeLocalUpstreamOf } from '../model/node-local/upstream.js';
 import { dnsServiceIds, servicePathOf } from '../model/path/service-path.js';
 import { isNodeLocalName, mayServeDns, readsCorefile, type WorkloadRole } from '../model/scope.js';
 import { type DnsPod, dnsPodOf, type JudgedRelease, objectsReadBy, runningRelease } from '../model/server.js';
-import { unmountedPod } from '../model/unmounted.js';
+import { unmountedPod, whileAbsent } from '../model/unmounted.js';
 import { imagesOf } from '../model/workload.js';
 import type { World, Worlds } from '../model/world.js';
 import { isKubeadmConfig } from '../versions/kubeadm-config.js';
@@ -96,7 +96,8 @@ function runningWorkload(workload: Workload, role: WorkloadRole, { before, after
 }
 
 function unmountedConfigMap(configMap: ConfigMap, { before, after }: Worlds): Comparison[] {
-  const old = before.objects.get('ConfigMap', configMap.namespace, configMap.name);
+  const old =
+    before.objects.get('ConfigMap', configMap.namespace, configMap.name) ?? whileAbsent(configMap, before);
   const isKubeadm = isKubeadmConfig(configMap);
   if (isKubeadm && old && isDeepStrictEqual(dnsSettingsOf(configMap), dnsSettingsOf(old))) return [];
   const assumePod = isNodeLocalName(configMap) ? unmountedNodeLocalPod : unmountedPod;

@@ -112,7 +112,7 @@ describe('check', () => {
   });
 
   it('exits 0 with a notice when there is nothing to check', async () => {
-    const { code, json } = await check('', '-o', 'json');
+    const { code, json } = await check('apiVersion: v1\nkind: Secret\n', '-o', 'json');
     expect([code, json()]).toMatchObject([0, { checked: 0, notices: expect.arrayContaining([TEXT]) }]);
   });
 

@@ -1,6 +1,8 @@
 // What `diff` would say about each set of objects whose earlier state is known.
 import { dirname } from 'node:path';
+import { isAround } from '../../manifests/decode.js';
 import { changesBetween, isUnchanged } from '../diff/changes.js';
+import { installerOf } from './candidate.js';
 import { type CheckContext, objectsAfter, proposalOf } from './judge.js';
 import type { AnswerChanges } from './report.js';
 import type { AppliedSet } from './sets.js';
@@ -11,9 +13,8 @@ export function answerChanges(
   checking: CheckContext,
 ): AnswerChanges[] | undefined {
   const compared = sets.flatMap((set) => {
-    const [first] = set.members;
-    if (first === undefined || first.installer?.companions.length === 0 || set.build?.isBase === true)
-      return [];
+    const first = set.members.find(({ write }) => !isAround(write.object));
+    if (first === undefined || installerOf(first)?.isImageOnly || set.build?.isBase === true) return [];
     const { change, settings } = proposalOf(set, checking);
     const { cluster, corednsVersion } = change;
     const context = { settings, kubernetes: cluster.kubernetes, corednsVersion };

@@ -1,8 +1,10 @@
 // Reads the same paths at the revision of `--base`, in the same way.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { ChartOptions } from '../../manifests/helm/render.js';
 import type { OnFault } from '../../manifests/read.js';
-import { type InputUnit, readRepository } from '../../manifests/repository.js';
+import type { InputUnit } from '../../manifests/kustomize/units.js';
+import { readRepository } from '../../manifests/repository.js';
 import { type GitRevision, withRevision } from '../../manifests/revision.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
@@ -17,14 +19,19 @@ export interface BaseInput extends Omit<GitRevision, 'copyOf'> {
   readonly faults: readonly InputError[];
 }
 
-export function readBase(ref: string, paths: readonly string[], settings: Settings): Promise<BaseInput> {
+export function readBase(
+  ref: string,
+  paths: readonly string[],
+  settings: Settings,
+  charts: ChartOptions,
+): Promise<BaseInput> {
   return withRevision(ref, paths, async ({ copyOf, originalOf, retold }) => {
     const faults: InputError[] = [];
     const keep: OnFault = (fault) => faults.push(fault);
     const units = await readRepository(
       paths.flatMap((path) => copyOf(path) ?? []),
       settings,
-      { onFault: keep },
+      { ...charts, onFault: keep },
     );
     const remaining = paths.filter((path) => existsSync(path) || copyOf(path) === undefined);
     return { units, remaining, faults, originalOf, retold };

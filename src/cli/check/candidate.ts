@@ -3,14 +3,14 @@ import { withoutManagers } from '../../kube/edited.js';
 import { NO_METADATA, pointerTo } from '../../kube/fields.js';
 import type { ConfigMap } from '../../kube/kinds/index.js';
 import type { Place } from '../../kube/place.js';
+import { objectKey } from '../../kube/types.js';
 import type { DecodedManifest } from '../../manifests/decode.js';
 import { type FileLocation, locateInFile, nodeAt, wholeLine } from '../../manifests/locate.js';
+import type { Installer, Manifest } from '../../manifests/manifest.js';
 import type { Source } from '../../manifests/source.js';
-import { variableIn } from '../../manifests/variables.js';
 import { COREFILE_KEY } from '../../model/corefile.js';
 import type { Scope } from '../../model/scope.js';
-import type { Finding } from '../../policy/finding.js';
-import type { LocatedFinding } from './report.js';
+import { printable } from '../../text/printable.js';
 
 /** A write that the input proposes, with the way back to its file. */
 export interface Candidate {
@@ -20,30 +20,24 @@ export interface Candidate {
   readonly isDeleted?: boolean;
   /** It is applied with the others, but not judged. */
   readonly isContext?: boolean;
+  /** It is judged, but shows in the report only if something is found in it. */
+  readonly isQuiet?: boolean;
   readonly locate: (place: Pick<Place, 'path' | 'line'>) => FileLocation;
-  /** The input holds not the object, but one that has it installed. Findings are restated for that one, or dropped. */
-  readonly installer?: {
-    readonly label: string;
-    /** What is installed with it. */
-    readonly companions: readonly Write[];
-    /** The release that its Corefile is judged for, where it names none. */
-    readonly guessedVersion: string | undefined;
-    readonly restate: (finding: Finding) => LocatedFinding[];
-  };
-  /** Finds in a text a variable that the sync may fill in. */
-  readonly variableIn?: (text: string) => string | undefined;
+  /** A bare Corefile has none. */
+  readonly manifest?: Manifest;
 }
 
-export const writesOf = ({ write, installer }: Candidate): Write[] => [
-  write,
-  ...(installer?.companions ?? []),
-];
+export const installerOf = ({ manifest }: Candidate): Installer | undefined => manifest?.installer;
+
+/** The object that the user wrote. */
+export const labelOf = (candidate: Candidate): string =>
+  printable(objectKey(installerOf(candidate)?.manifest.id ?? candidate.write.object));
 
 export function manifestCandidate({ manifest, object }: DecodedManifest): Candidate {
   return {
     file: manifest.source.file,
     write: { object: withoutManagers(object), origin: 'manifest' },
-    variableIn: (text) => variableIn(text, manifest),
+    manifest,
     locate({ path, line }) {
       // The engine sees binaryData as part of data.
       const binary = path.replace(/^\/data\//, '/binaryData/');

@@ -1,12 +1,13 @@
 // The objects of `--delete`. Their manifests say what is there where the cluster does not.
 import type { ClusterView } from '../../kube/change.js';
 import { objectKey } from '../../kube/types.js';
-import { decodeRelevant } from '../../manifests/decode.js';
+import { decodeRelevant, isAround } from '../../manifests/decode.js';
 import type { Input } from '../../manifests/read.js';
 import type { Scope } from '../../model/scope.js';
 import { InputError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import { type Candidate, manifestCandidate } from './candidate.js';
+import { selectSurroundings } from './surroundings.js';
 
 export function deletionsIn(
   { manifests, corefiles }: Input,
@@ -18,10 +19,11 @@ export function deletionsIn(
       `--delete takes Kubernetes objects, but ${printable(corefiles[0].file)} is a bare Corefile. Name its ConfigMap's manifest.`,
     );
   }
-  return decodeRelevant(manifests, scope, cluster.objects.workloads()).map((decoded) => ({
-    ...manifestCandidate(decoded),
-    isDeleted: true,
-  }));
+  const decoded = decodeRelevant(manifests, scope, cluster.objects.workloads());
+  return [
+    ...decoded.filter(({ object }) => !isAround(object)).map(manifestCandidate),
+    ...selectSurroundings(decoded, scope, cluster).candidates,
+  ].map((candidate) => ({ ...candidate, isDeleted: true }));
 }
 
 export function withDeleted(cluster: ClusterView, deletions: readonly Candidate[]): ClusterView {

@@ -1,34 +1,50 @@
 import type { Change, ClusterView } from '../../kube/change.js';
-import { isControlPlane } from '../../kube/kinds/index.js';
+import { isControlPlane, isWorkload } from '../../kube/kinds/index.js';
 import { ObjectStore } from '../../kube/store.js';
 import { objectKey } from '../../kube/types.js';
-import { scopeFor } from '../../model/scope.js';
+import type { Scope } from '../../model/scope.js';
 import { fillDefaults } from '../../policy/defaulting/fill.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Settings } from '../../settings/schema.js';
-import { type Candidate, writesOf } from './candidate.js';
+import { resolve } from '../../versions/resolve.js';
+import { type Candidate, installerOf } from './candidate.js';
 import { doubtsOf } from './doubts.js';
+import type { Inquiries, Proposal } from './inquiries.js';
+import { toldForInstaller } from './installed.js';
+import { excusingOtherServers } from './other-servers.js';
 import type { CheckedObject } from './report.js';
 import type { AppliedSet } from './sets.js';
 import { Tally } from './tally.js';
 
 export interface CheckContext {
+  /** With a target for each CoreDNS in the input. */
   readonly settings: Settings;
+  /** What the policy itself guards. */
+  readonly guarded: Scope;
   readonly cluster: ClusterView;
   readonly corednsVersion: string | undefined;
 }
 
-function contextFor({ members: [first] }: AppliedSet, checking: CheckContext): CheckContext {
-  if (first === undefined) return checking;
-  const { settings, cluster } = checking;
-  const { object } = first.write;
-  if (first.installer) {
-    const own = { namespace: object.namespace, name: object.name, configMaps: [] };
-    const targets = [own, ...scopeFor(settings, cluster.kubernetes).targets];
-    const corednsVersion = checking.corednsVersion ?? first.installer.guessedVersion;
-    return { cluster, settings: { ...settings, targets }, corednsVersion };
-  }
-  if (!isControlPlane(object)) return checking;
+/** The release that RKE2 or EKS will pick, unless a CoreDNS that runs shows it. */
+function platformVersion(
+  members: readonly Candidate[],
+  { settings, cluster }: CheckContext,
+): string | undefined {
+  const [distribution] = members.flatMap((each) => {
+    const { object } = each.write;
+    const isOpen =
+      isWorkload(object) &&
+      !/:[^/]*$/.test(object.pod.containers[0]?.image ?? '') &&
+      !cluster.objects.find(object);
+    return (isOpen ? installerOf(each)?.platform : undefined) ?? [];
+  });
+  return distribution && resolve({ ...settings, distribution }, cluster.kubernetes).version;
+}
+
+function contextFor({ members }: AppliedSet, checking: CheckContext): CheckContext {
+  const object = members[0]?.write.object;
+  const { cluster, corednsVersion = platformVersion(members, checking) } = checking;
+  if (object === undefined || !isControlPlane(object)) return { ...checking, corednsVersion };
   const live = cluster.objects.find(object);
   return { ...checking, cluster: { ...cluster, objects: new ObjectStore(live && [live]) } };
 }
@@ -38,7 +54,7 @@ function changeOf(
   cluster: ClusterView,
   { corednsVersion }: CheckContext,
 ): Change {
-  const writes = members.filter(({ isDeleted }) => isDeleted !== true).flatMap(writesOf);
+  const writes = members.filter(({ isDeleted }) => isDeleted !== true).map(({ write }) => write);
   const deletes = members.flatMap(({ write, isDeleted }) => (isDeleted === true ? write.object : []));
   return { writes, deletes, cluster, corednsVersion };
 }
@@ -47,45 +63,55 @@ export const objectsAfter = ({ cluster, writes, deletes = [] }: Change): ObjectS
   cluster.objects.with(writes.map(({ object }) => object)).without(deletes);
 
 /** What applying a set would do. The base revision was applied first, and had its empty tags filled. */
-export function proposalOf(set: AppliedSet, checking: CheckContext) {
+export function proposalOf(set: AppliedSet, checking: CheckContext): Proposal {
   const context = contextFor(set, checking);
-  const { settings, cluster } = context;
+  const { settings } = context;
+  const cluster = { ...context.cluster, objects: context.cluster.objects.with(set.beside ?? []) };
   const objects = set.before?.length
     ? objectsAfter(fillDefaults(changeOf(set.before, cluster, context), settings).change)
     : cluster.objects;
   return { ...fillDefaults(changeOf(set.members, { ...cluster, objects }, context), settings), settings };
 }
 
-function judgeSet(set: AppliedSet, checking: CheckContext, tally: Tally): void {
-  const members = new Map(
-    set.members.flatMap((each) => writesOf(each).map(({ object }) => [objectKey(object), each] as const)),
-  );
+async function judgeSet(
+  set: AppliedSet,
+  checking: CheckContext,
+  tally: Tally,
+  inquiries: Inquiries,
+): Promise<void> {
+  const members = new Map(set.members.map((each) => [objectKey(each.write.object), each]));
   const withDoubts = doubtsOf(set.members);
-  const { change, defaults, settings } = proposalOf(set, checking);
+  const proposal = proposalOf(set, checking);
+  const { change, defaults, settings } = proposal;
+  const excusing = excusingOtherServers(set.members, change.cluster, checking.guarded);
   for (const { value, ...field } of defaults) {
     const candidate = members.get(objectKey(field.object));
-    if (candidate === undefined || candidate.installer || value === undefined) continue;
+    if (candidate === undefined || installerOf(candidate) || value === undefined) continue;
     tally.addDefault(candidate, { ...field, value, ...candidate.locate(field) }, set.build);
   }
-  for (const finding of evaluate(change, settings)) {
+  const findings = evaluate(change, settings);
+  const answers = set.build?.isBase ? [] : await inquiries.about(proposal, members, findings);
+  for (const finding of [...findings, ...answers]) {
     const candidate = members.get(objectKey(finding.place.object));
     if (candidate === undefined) throw new Error(`${finding.rule} found a fault outside the written objects`);
-    const located = candidate.installer?.restate(finding) ?? [
-      { ...finding, ...candidate.locate(finding.place) },
-    ];
-    for (const each of located) tally.addFinding(candidate, withDoubts(each, candidate), set.build);
+    const told = excusing({ ...finding, ...candidate.locate(finding.place) })
+      .map((each) => withDoubts(each, candidate))
+      .flatMap((each) => (candidate.manifest ? toldForInstaller(each, candidate.manifest, settings) : each));
+    for (const each of told) tally.addFinding(candidate, each, set.build);
   }
 }
 
 /** One result for each candidate that is not mere context, with the severities of enforce mode. */
-export function judge(
+export async function judge(
   candidates: readonly Candidate[],
   sets: readonly AppliedSet[],
   checking: CheckContext,
-): CheckedObject[] {
+  inquiries: Inquiries,
+): Promise<CheckedObject[]> {
   const all = [...candidates, ...sets.flatMap(({ members }) => members)];
   const tally = new Tally(all.filter(({ isContext }) => isContext !== true));
   const isBase = ({ build }: AppliedSet) => Number(build?.isBase === true);
-  for (const set of sets.toSorted((a, b) => isBase(a) - isBase(b))) judgeSet(set, checking, tally);
+  for (const set of sets.toSorted((a, b) => isBase(a) - isBase(b)))
+    await judgeSet(set, checking, tally, inquiries);
   return tally.results();
 }

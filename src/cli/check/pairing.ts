@@ -2,15 +2,16 @@
 import { resolve } from 'node:path';
 import { objectKey } from '../../kube/types.js';
 import { entryOf } from '../../text/maps.js';
-import type { Candidate } from './candidate.js';
+import { type Candidate, installerOf } from './candidate.js';
 import type { AppliedSet } from './sets.js';
 
 type Naming = (candidate: Candidate) => string;
 
 const keyOf: Naming = ({ write }) => objectKey(write.object);
 
-/** Tells a bare Corefile and a chart's image from the objects that they stand for. */
-const roleOf: Naming = (each) => `${each.write.origin}\0${each.installer !== undefined}\0${keyOf(each)}`;
+/** Tells a bare Corefile and an image's override from the objects that they stand for. */
+const roleOf: Naming = (each) =>
+  `${each.write.origin}\0${installerOf(each)?.isImageOnly ?? false}\0${keyOf(each)}`;
 
 /** The file of a built object is its kustomization. */
 const copyOf: Naming = (each) => `${resolve(each.file)}\0${roleOf(each)}`;
@@ -46,13 +47,13 @@ function predecessors(current: readonly AppliedSet[], old: readonly AppliedSet[]
   return pairs;
 }
 
-/** A bare Corefile or a HelmRelease that is gone says nothing certain about the objects that it stood for. */
-const isObject = ({ write, installer }: Candidate): boolean =>
-  write.origin !== 'corefile' && installer === undefined;
+/** Where a bare Corefile or a HelmChartConfig is gone, the objects that it stood for remain. */
+const isObject = (each: Candidate): boolean =>
+  each.write.origin !== 'corefile' && installerOf(each)?.onlyConfigures !== true;
 
 export interface PairedSets {
   readonly sets: readonly AppliedSet[];
-  /** The HelmReleases and their like that are gone. */
+  /** The HelmChartConfigs and their like that are gone. */
   readonly uninstalled: readonly Candidate[];
 }
 
@@ -105,6 +106,8 @@ export function withBefore(current: readonly AppliedSet[], old: readonly Applied
         paired({ members: members.filter((each) => !isGone(each)), build }, members),
       ),
     ].filter(({ members }) => members.length > 0),
-    uninstalled: removed.flatMap(({ members }) => members.filter(({ installer }) => installer !== undefined)),
+    uninstalled: removed.flatMap(({ members }) =>
+      members.filter((each) => isGone(each) && installerOf(each)?.onlyConfigures),
+    ),
   };
 }

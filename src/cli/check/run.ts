@@ -1,57 +1,54 @@
 import type { ClusterView } from '../../kube/change.js';
-import { STANDARD_INPUT } from '../../manifests/read-text.js';
-import { type Input, joined } from '../../manifests/read.js';
+import type { InputUnit } from '../../manifests/kustomize/units.js';
+import { type Input, isEmpty, joined } from '../../manifests/read.js';
 import { withRecognised } from '../../manifests/recognise.js';
-import { type InputUnit, readApplied, readRepository } from '../../manifests/repository.js';
 import { type Scope, scopeFor } from '../../model/scope.js';
 import { isDenial } from '../../policy/evaluate.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
+import { printable } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
-import { corednsVersionFlag, loadSettings } from '../environment.js';
-import { type BaseInput, readBase, setsAtBase } from './base.js';
+import { corednsVersionFlag } from '../environment.js';
+import { policyOmissions } from '../policy.js';
+import { type BaseInput, setsAtBase } from './base.js';
 import type { Candidate } from './candidate.js';
-import { clusterFor, type ClusterOptions, possibleScopes } from './cluster.js';
+import { clusterFor, possibleScopes } from './cluster.js';
 import { deletionsIn, withDeleted, withoutRewritten } from './deletions.js';
+import { type InputOptions, readInput } from './input.js';
+import { FROM_REGISTRY, Inquiries, type InquiryOptions } from './inquiries.js';
 import { type CheckContext, judge } from './judge.js';
-import { nothingToCheck, omissions, switchedOff, unguarded, uninstalled } from './notices.js';
+import {
+  nothingToCheck,
+  omissions,
+  passedOverAsUnrelated,
+  switchedOff,
+  unguarded,
+  uninstalled,
+  unreadKinds,
+} from './notices.js';
 import { withBefore } from './pairing.js';
-import { counted, type CheckReport } from './report.js';
+import { counted, type CheckReport, type LocatedFinding } from './report.js';
 import { select, type Selection } from './select.js';
 import { type AppliedSet, setsOf } from './sets.js';
+import { withSharedPolicies } from './surroundings.js';
 
-export interface RunOptions extends ClusterOptions {
-  readonly delete?: readonly string[];
-  readonly base?: string;
+export interface RunOptions extends InputOptions, InquiryOptions {
   readonly strict?: boolean;
   /** Also compares the answers before and after, which takes time. */
   readonly withAnswers?: boolean;
 }
 
-function refuseSharedInput(
-  paths: readonly string[],
-  { policy, live, delete: deleted = [] }: RunOptions,
-): void {
-  const readers = [
-    paths.includes(STANDARD_INPUT),
-    deleted.includes(STANDARD_INPUT),
-    policy === STANDARD_INPUT,
-    live === STANDARD_INPUT,
-  ];
-  if (readers.filter(Boolean).length > 1)
-    throw new InputError(
-      'standard input can be read only once. Give - to one argument, and files to the others.',
-    );
-}
-
 /** As in the webhook, only enforce mode denies. */
 function inMode({ results, notices }: CheckReport, { mode }: Settings): CheckReport {
-  const denials = results.flatMap(({ findings }) => findings.filter(isDenial)).length;
+  const isSoftened = (finding: LocatedFinding) => isDenial(finding) && finding.identity !== FROM_REGISTRY;
+  const denials = results.flatMap(({ findings }) => findings.filter(isSoftened)).length;
   if (mode === 'enforce' || denials === 0) return { results, notices };
   return {
     results: results.map((result) => ({
       ...result,
-      findings: result.findings.map((finding) => ({ ...finding, severity: 'warn' })),
+      findings: result.findings.map((finding) =>
+        isSoftened(finding) ? { ...finding, severity: 'warn' } : finding,
+      ),
     })),
     notices: [
       ...notices,
@@ -117,54 +114,69 @@ function sinceBase(
   return { sets: paired.sets, notices: [...old.notices, ...paired.uninstalled.map(uninstalled)] };
 }
 
+/** A pass must mean that something was looked at, or that nothing concerns DNS. */
+function refuseUnchecked(everything: Input, skipped: readonly string[]): void {
+  if (skipped.length > 0) throw new InputError(['nothing was checked.', ...new Set(skipped)].join('\n'));
+  if (isEmpty(everything))
+    throw new InputError(
+      'nothing was checked: the input is empty. Check the path, or the command that pipes into check.',
+    );
+}
+
 /** Throws `InputError`. */
 export async function checkPaths(paths: readonly string[], options: RunOptions): Promise<CheckReport> {
-  if (paths.length === 0 && options.delete === undefined)
-    throw new InputError('there is nothing to check. Name a file, a folder, or - for standard input.');
-  refuseSharedInput(paths, options);
   const corednsVersion = corednsVersionFlag(options.corednsVersion);
-  const policy = loadSettings(options);
-  const base = options.base === undefined ? undefined : await readBase(options.base, paths, policy);
-  const units = await readRepository(base?.remaining ?? paths, policy, { policyFile: options.policy });
-  const deleted = await readApplied(options.delete ?? [], policy);
-
-  const everything = joined([...units, deleted, ...(base?.units ?? [])]);
+  const { used, base, units, deleted, everything } = await readInput(paths, options);
+  const policy = used.settings;
   const found = await clusterUnder(everything, options, policy);
   const guarded = scopeFor(policy, found.kubernetes);
   const settings = withRecognised(policy, guarded, everything.manifests);
   const scope = scopeFor(settings, found.kubernetes);
   const deletions = deletionsIn(deleted, scope, found);
-  const checking = { settings, cluster: withDeleted(found, deletions), corednsVersion };
+  const checking = { settings, guarded, cluster: withDeleted(found, deletions), corednsVersion };
 
   const selecting = (unit: InputUnit) => selectIn(unit, scope, checking);
   const selected = units.flatMap(selecting);
   const written = setsWith(deletions, selected);
-  const { sets, notices } = base
-    ? sinceBase(base, written, units, selecting)
-    : { sets: written, notices: [] };
-  const results = judge(
+  const paired = base ? sinceBase(base, written, units, selecting) : { sets: written, notices: [] };
+  const applied = selected.filter(({ unit }) => unit.build?.isBase !== true);
+  const input = joined(applied.map(({ unit }) => unit));
+  const sets = withSharedPolicies(paired.sets, input, scope);
+  const inquiries = new Inquiries(options);
+  const results = await judge(
     selected.flatMap(({ selection }) => selection.candidates),
     sets,
     checking,
+    inquiries,
   );
 
-  const applied = selected.filter(({ unit }) => unit.build?.isBase !== true);
-  const input = joined(applied.map(({ unit }) => unit));
   const skipped = [
     ...deleted.skipped,
     ...input.skipped,
-    ...switchedOff(input, settings),
     ...applied.flatMap(({ unit, selection }) => omissions(unit, selection, guarded)),
-    ...notices,
+  ];
+  if (results.length === 0) refuseUnchecked(everything, skipped);
+  const unchecked = [
+    ...policyOmissions(used),
+    ...skipped,
+    ...paired.notices,
+    ...switchedOff(input, settings),
   ];
   const remarks = [
-    ...applied.flatMap(({ unit, selection }) => unguarded(unit, selection, guarded)),
+    ...(used.origin === 'installed'
+      ? [`Judged by the installed policy, ${printable(used.source ?? '')}.`]
+      : []),
+    ...applied.flatMap(({ unit }) => unguarded(unit, guarded)),
+    ...input.remarks,
+    ...unreadKinds(found),
+    ...inquiries.remarks,
     ...(results.length === 0 ? [nothingToCheck(input, guarded)] : []),
+    ...passedOverAsUnrelated(joined([input, deleted])),
   ];
-  const report = inMode({ results, notices: [...new Set([...skipped, ...remarks])] }, settings);
+  const report = inMode({ results, notices: [...new Set([...unchecked, ...remarks])] }, settings);
   return {
     ...report,
-    strictFailure: options.strict ? strictFailure(report, skipped.length) : undefined,
+    strictFailure: options.strict ? strictFailure(report, unchecked.length) : undefined,
     answers: options.withAnswers ? (await import('./answers.js')).answerChanges(sets, checking) : undefined,
   };
 }

@@ -1,7 +1,7 @@
 // The input, as the sets of objects that one cluster would hold together.
-import { isControlPlane } from '../../kube/kinds/index.js';
-import type { KustomizeBuild } from '../../manifests/repository.js';
-import type { Candidate } from './candidate.js';
+import { isControlPlane, type KubeObject } from '../../kube/kinds/index.js';
+import type { KustomizeBuild } from '../../manifests/kustomize/units.js';
+import { type Candidate, installerOf } from './candidate.js';
 import { groupsOf } from './groups.js';
 
 export interface AppliedSet {
@@ -9,11 +9,15 @@ export interface AppliedSet {
   readonly build?: KustomizeBuild | undefined;
   /** What the base revision had in its place. */
   readonly before?: readonly Candidate[];
+  /** What other parts of the input put into the same cluster. */
+  readonly beside?: readonly KubeObject[];
 }
 
-/** A control plane is a cluster of its own. A bare Corefile and a chart's image are applied with no manifest. */
-const standsAlone = ({ write, installer }: Candidate): boolean =>
-  write.origin === 'corefile' || installer !== undefined || isControlPlane(write.object);
+/** A control plane is a cluster of its own. A bare Corefile and an image's override are applied with no manifest. */
+const standsAlone = (each: Candidate): boolean =>
+  each.write.origin === 'corefile' ||
+  installerOf(each)?.isImageOnly === true ||
+  isControlPlane(each.write.object);
 
 export function setsOf(candidates: readonly Candidate[], build?: KustomizeBuild): AppliedSet[] {
   const groups = groupsOf(candidates.filter((candidate) => !standsAlone(candidate)));

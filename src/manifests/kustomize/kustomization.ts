@@ -12,6 +12,9 @@ import { documentsIn, itemsAt, textAt } from '../yaml-text.js';
 /** RecognizedKustomizationFileNames in Kustomize's api/konfig/general.go. */
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
+/** The forms that NewRepoSpecFromURL takes, in Kustomize's api/internal/git/repospec.go. */
+const REMOTE = /^(?:git::|\w+:\/\/|[\w-]+@|github\.com[/:])/i;
+
 export const isKustomizationName = (path: string): boolean => FILE_NAMES.includes(basename(path));
 
 export interface Kustomization {
@@ -19,6 +22,7 @@ export interface Kustomization {
   /** Undefined if it does not parse. Kustomize then says why. */
   readonly written: Written | undefined;
   readonly folder: string;
+  readonly realFolder: string;
   readonly isComponent: boolean;
   /** Its bases and components, in the order in which they are applied. */
   readonly included: readonly Kustomization[];
@@ -27,6 +31,7 @@ export interface Kustomization {
   readonly parts: ReadonlyMap<string, Source>;
   /** It names a remote base, a plugin or a file that cannot be read. */
   readonly isOpenEnded: boolean;
+  readonly hasRemoteBase: boolean;
 }
 
 /** What a path stands for, however it is spelt. Undefined where there is nothing. */
@@ -89,11 +94,11 @@ export class KustomizationReader {
       // So that a cycle ends here. Kustomize reports it.
       this.#read.set(real, undefined);
       const [source] = FILE_NAMES.flatMap((name) => sourceAt(join(folder, name)) ?? []);
-      return source && this.#parse(source);
+      return source && this.#parse(source, real);
     });
   }
 
-  #parse(source: Source): Kustomization | undefined {
+  #parse(source: Source, realFolder: string): Kustomization | undefined {
     const documents = documentsIn(source);
     const [written] = documents instanceof Unreadable ? [] : documents;
     const value = written?.value;
@@ -101,9 +106,8 @@ export class KustomizationReader {
     if (textAt(value, 'apiVersion')?.includes('fluxcd.io') === true) return undefined;
     const folder = dirname(source.file);
     const pathOf = (name: string) => (isAbsolute(name) ? name : join(folder, name));
-    const entries = textsAt(value, 'bases', 'resources', 'components').map(pathOf);
-    const included = entries.flatMap((path) => this.in(path) ?? []);
-    const resources = entries.flatMap((path) => sourceAt(path) ?? []);
+    const names = textsAt(value, 'bases', 'resources', 'components');
+    const entries = names.flatMap((name) => sourceAt(pathOf(name)) ?? this.in(pathOf(name)) ?? []);
     const parts = partNames(value).flatMap((name) => {
       const part = sourceAt(pathOf(name));
       return part ? [[name, part] as const] : [];
@@ -112,14 +116,16 @@ export class KustomizationReader {
       source,
       written,
       folder,
+      realFolder,
       isComponent: textAt(value, 'kind') === 'Component',
-      included,
-      resources,
+      included: entries.flatMap((entry) => (entry instanceof Source ? [] : entry)),
+      resources: entries.filter((entry) => entry instanceof Source),
       parts: new Map(parts),
       isOpenEnded:
         documents instanceof Unreadable ||
-        included.length + resources.length < entries.length ||
+        entries.length < names.length ||
         itemsAt(value, 'generators').length > 0,
+      hasRemoteBase: names.some((name) => REMOTE.test(name)),
     };
   }
 }

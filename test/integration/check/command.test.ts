@@ -38,9 +38,17 @@ describe('the built command', () => {
     expect(JSON.parse(stdout).findings).toMatchObject([{ rule: 'corefile-version', file: '-', line: 13 }]);
   });
 
-  it('exits 0 on empty input, and says so beside the report', async () => {
-    const { code, stderr } = await check(['-o', 'junit', '-'], '');
+  it('exits 0 on input with nothing about DNS, and says so beside the report', async () => {
+    const { code, stderr } = await check(['-o', 'junit', '-'], 'kind: Secret\n');
     expect([code, stderr]).toEqual([0, expect.stringContaining('Nothing to check')]);
+  });
+
+  it('exits 2 where the command before the pipe printed nothing', async () => {
+    expect(await check(['-'], '')).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('the input is empty'),
+    });
   });
 
   it('loads neither the cluster client nor the server offline', async () => {

@@ -162,13 +162,13 @@ afterEach(() => vi.unstubAllEnvs());
     const unused = { 'base/old.yaml': PATCH, 'c/kustomization.yaml': `kind: Component\n${RETAG}` };
     const { found, notices } = await checkIn(folderWith({ ...BASE, ...unused }));
     expect(found).toEqual([]);
-    expect(notices).toMatch(/base\/old.yaml:1: it looks like a patch.*\n.*c: it is a component/);
+    expect(notices).toMatch(/c: it is a component.*\n.*base\/old.yaml:\d+: it is only a part of the object/);
   });
 
   it("stops at a failed build with the program's message, unless it is another application's", async () => {
     const broken = { 'web/kustomization.yaml': 'resources: [absent.yaml]\n' };
     const { notices, report } = await checkIn(folderWith({ ...BASE, ...broken }));
-    expect(notices).toMatch(/^Did not build web.*kustomize build failed: .*absent\.yaml/);
+    expect(notices).toMatch(/^Passed over .*: web\.$/);
     expect(report.results).toHaveLength(2);
     const root = folderWith({ ...BASE, ...overlay('a', 'patches:\n- path: absent.yaml\n') });
     await expect(checkIn(root)).rejects.toThrow(/cannot build .*kustomize build failed: .*absent\.yaml/);
@@ -245,7 +245,7 @@ replacements:
       'web/kustomization.yaml': 'resources: [absent.yaml, a.yaml]\n',
       'web/a.yaml': 'kind: Pod\nspec: {tolerations: [{key: controlplane}]}\n',
     };
-    expect((await checkIn(folderWith({ ...BASE, ...web }))).notices).toMatch(/^Did not build web/);
+    expect((await checkIn(folderWith({ ...BASE, ...web }))).notices).toMatch(/^Passed over .*: web\.$/);
   });
 
   it('follows a generated ConfigMap of values to its file, and tells plugins of one name apart', async () => {

@@ -76,12 +76,11 @@ describe('--base', () => {
     expect(await since(files, { 'a/config.yaml': lost })).toEqual(lostIn('a/config.yaml'));
   });
 
-  it("only warns of a HelmRelease's old tag, and says when the release is gone", async () => {
+  it("only warns of a HelmRelease's old tag, and judges the release's removal", async () => {
     const files = { 'hr.yaml': release('1.13.1') };
     expect(await since(files, {})).toEqual(['hr.yaml warn version-match']);
     expect(await since(files, { 'hr.yaml': release('latest') })).toEqual(['hr.yaml deny version-match']);
-    const { notices } = await checkIn(repositoryWith(files, { 'hr.yaml': null }), ['.'], BASE);
-    expect(notices).toContain('Did not check the removal of HelmRelease/kube-system/coredns');
+    expect(await since(files, { 'hr.yaml': null })).toContain('hr.yaml warn dns-removal');
   });
 
   it('lets a change repair a base that cannot be read', async () => {

@@ -5,7 +5,7 @@ import { diffPaths } from '../../../src/cli/diff/run.js';
 import { explainJson } from '../../../src/cli/explain/json.js';
 import { explainNames } from '../../../src/cli/explain/run.js';
 import { checkIn, repositoryWith } from './repository.js';
-import { folderWith, lineOf } from './support.js';
+import { configWith, folderWith, lineOf, yamlOf } from './support.js';
 
 const indented = (text, width) => text.replace(/^(?=.)/gm, ' '.repeat(width));
 const head = (apiVersion, kind, name = 'coredns') =>
@@ -129,26 +129,24 @@ describe("the Corefile in a chart's values", () => {
     );
   });
 
-  it.each([
-    ['no cluster service', `${GOOD.replace(KUBERNETES, '')}isClusterService: false\n`],
-    ['not written', `${TYPO}deployment: {skipConfig: true}\n`],
-  ])('is left alone where it is %s', async (_, values) => {
-    expect((await changed(flux(GOOD), flux(values))).found).toEqual([]);
+  it('is not judged where the chart does not write it', async () => {
+    const config = yamlOf(configWith());
+    const { found } = await checked({
+      'a.yaml': flux(`${TYPO}deployment: {skipConfig: true}\n`),
+      'b.yaml': config,
+    });
+    expect(found).toEqual([]);
   });
 
   it.each([
-    ['a later Secret', `[${FROM_MAP}, {kind: Secret, name: s}]`, 'Did not check valuesFrom'],
-    [
-      'a targetPath',
-      `[{kind: Secret, name: s, targetPath: 'servers[0].port'}, ${FROM_MAP}]`,
-      'Did not check servers',
-    ],
-  ])('is not denied where %s may override it', async (_, from, said) => {
-    const { found, notices } = await checked({
-      'a.yaml': holder(TYPO),
-      'b.yaml': flux(TAG, `  valuesFrom: ${from}\n`),
-    });
-    expect([found, notices]).toEqual([[], expect.stringContaining(said)]);
+    ['a later Secret', `[${FROM_MAP}, {kind: Secret, name: s}]`],
+    ['a targetPath', `[{kind: Secret, name: s, targetPath: 'servers[0].plugins'}, ${FROM_MAP}]`],
+  ])('is not denied where %s may override it', async (_, from) => {
+    const result = await checked({ 'a.yaml': holder(TYPO), 'b.yaml': flux(TAG, `  valuesFrom: ${from}\n`) });
+    expect([denials(result), result.notices]).toEqual([
+      [],
+      expect.stringContaining('Did not check valuesFrom'),
+    ]);
   });
 
   it('is said to be unchecked where Go would print a value in its own way', async () => {
@@ -156,7 +154,7 @@ describe("the Corefile in a chart's values", () => {
     const { found, notices } = await checked({ 'a.yaml': text });
     expect([found, notices]).toEqual([
       [],
-      expect.stringMatching(`the Corefile .* at a.yaml:${lineOf(text, '[30]')}`),
+      expect.stringMatching(`servers of .* at a.yaml:${lineOf(text, '[30]')}`),
     ]);
   });
 });

@@ -141,7 +141,9 @@ describe('Markdown', () => {
 
 describe.each(Object.entries({ text, json, junit, sarif, markdown }))('%s', (name, format) => {
   it('says when there is nothing to check', async () => {
-    expect(format.render((await check({ 'a.yaml': '' })).report, false)).toContain('Nothing to check');
+    expect(format.render((await check({ 'a.yaml': 'kind: Secret' })).report, false)).toContain(
+      'Nothing to check',
+    );
   });
 
   it('keeps hostile text as text', async () => {

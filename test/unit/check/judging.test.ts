@@ -33,12 +33,16 @@ describe('manifests', () => {
   });
 
   it('knows the address of a Service in the input', async () => {
-    const spec = { clusterIP: '10.96.0.10', selector: { 'k8s-app': 'kube-dns' }, ports: [{ port: 53 }] };
+    const spec = {
+      clusterIP: '10.96.0.10',
+      selector: { 'k8s-app': 'kube-dns' },
+      ports: ['UDP', 'TCP'].map((protocol) => ({ port: 53, protocol })),
+    };
     const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'resolver' }, spec };
     const looping = corednsConfigMap(corefile().replace('/etc/resolv.conf', '10.96.0.10'));
     const { summary, checked } = await check({ 'a.yaml': yamlOf(service, looping, running('1.11.3')) });
     expect(summary).toEqual(['a.yaml deny corefile-loop']);
-    expect(checked).toHaveLength(2);
+    expect(checked).toHaveLength(3);
   });
 
   it.each(['warn', 'audit'])('denies nothing in %s mode, and says so', async (mode) => {
@@ -230,8 +234,9 @@ describe('with no cluster', () => {
   it('says which control planes it did not judge', async () => {
     const planes = [tenantControlPlane('v1.33.4', {}), kubeadmControlPlane('${VERSION}', {})];
     const policy = { controlPlanes: { clusterApi: true } };
-    const { checked, notices } = await check({ 'a.yaml': yamlOf(...planes) }, { ...alone, policy });
-    expect(checked).toEqual([]);
+    const files = { 'a.yaml': yamlOf(...planes, renamed(kubeadmControlPlane('v1.32.3', {}), { name: 'b' })) };
+    const { checked, notices } = await check(files, { ...alone, policy });
+    expect(checked).toEqual(['KubeadmControlPlane/default/b']);
     expect(notices).toContain('Did not check 1 control-plane object. Set controlPlanes.kamaji: true');
     expect(notices).toContain('at a.yaml:18: spec.version is not a Kubernetes version');
   });

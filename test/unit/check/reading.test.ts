@@ -1,6 +1,6 @@
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { decodeReversibly } from '../../../src/cli/migrate/encoding.js';
 import { MAX_FILE_BYTES } from '../../../src/manifests/limits.js';
 import { parseManifests } from '../../../src/manifests/manifest.js';
@@ -97,7 +97,7 @@ describe('a manifest as people save it', () => {
     [
       'a patch',
       'apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: coredns}\nspec: {replicas: 3}\n',
-      /a\.yaml:4: in Deployment\/kube-system\/coredns, spec\.template .*kustomize build/,
+      /Deployment\/kube-system\/coredns at .*a\.yaml:4: it is only a part of the object/,
     ],
   ])('is refused by its cause with %s', async (_, content, message) => {
     await expect(check({ 'a.yaml': content })).rejects.toThrow(message);
@@ -108,7 +108,7 @@ describe('a stream', () => {
   it('loses only the unrelated document that is broken, and says so', async () => {
     const { findings, notices } = await check({ 'a.yaml': `kind: Pod\nspec: *gone\n---\n${CLEAN}` });
     expect(findings.map(({ rule }) => rule)).toEqual(RULES);
-    expect(notices).toMatch(/^Skipped the document at a\.yaml:2: the alias \*gone has no anchor/);
+    expect(notices).toMatch(/^Passed over .*: a\.yaml:2\.$/);
   });
 
   it.each(['// ours', '/* ours */', '```json'])(
@@ -198,31 +198,32 @@ describe('a folder', () => {
     symlinkSync(root, join(root, 'b/loop'));
     symlinkSync(folderWith({ 'd.yaml': HEAD }), join(root, 'linked'));
     symlinkSync('nowhere', join(root, 'dangling.yaml'));
-    const { manifests, skipped } = await readApplied([`${root}/./`, `${root}/z.yml`], defaultSettings());
+    const { manifests, unrelated } = await readApplied([`${root}/./`, `${root}/z.yml`], defaultSettings());
     expect(manifests.map(({ source }) => source.file.slice(root.length))).toEqual([
       '/z.yml',
       '/./a.yaml',
       '/./b/c.json',
       '/./linked/d.yaml',
     ]);
-    expect(skipped).toEqual([expect.stringContaining('dangling.yaml: there is no such file')]);
+    expect(unrelated).toEqual([`${root}/./dangling.yaml`]);
   });
 
   it('skips what is no manifest, and says so', async () => {
     const files = {
-      'broken.yaml': 'kind: Pod\n  name: [web\n',
+      'broken.yaml': 'kind: Service\n  name: [web\n',
       'chart/Chart.yaml': 'name: dns\n',
       'chart/templates/quoted.yaml': yamlOf(running('{{ $tag }}')),
       'loose.yaml': `${HEAD}{{- if .Values.data }}\n`,
       'dns.yaml': yamlOf(configWith()),
     };
+    vi.stubEnv('PATH', '');
+    onTestFinished(() => void vi.unstubAllEnvs());
     const { checked, notices } = await check(files, { folder: true });
     expect(checked).toEqual(['ConfigMap/kube-system/coredns']);
     expect(notices.split('\n')).toEqual([
-      expect.stringMatching(/^Skipped broken\.yaml:1: this is not valid YAML/),
       expect.stringMatching(/^Skipped chart\/templates\/quoted\.yaml: this is an unrendered template/),
       expect.stringMatching(/^Skipped loose\.yaml:4: this is an unrendered template/),
-      'Skipped for holding no Kubernetes object: chart/Chart.yaml.',
+      expect.stringMatching(/^Passed over .*: broken\.yaml and chart\/Chart\.yaml\.$/),
     ]);
   });
 

@@ -39,7 +39,7 @@ describe('a known kind in the wrong group', () => {
 
   it('is said where the group may be a custom one', async () => {
     const { notices } = await check({
-      'a.yaml': yamlOf({ ...running('1.11.3'), apiVersion: 'example.com/v1' }),
+      'a.yaml': yamlOf({ ...running('1.11.3'), apiVersion: 'example.com/v1' }, configWith()),
     });
     expect(notices).toContain('Did not check Deployment/kube-system/coredns at a.yaml:1: its apiVersion is');
   });
@@ -99,7 +99,7 @@ describe('an object that installs CoreDNS', () => {
     const files = { 'a.yaml': `${FLUX}  values: {image: {repository: example.com/coredns}}\n` };
     const { summary, notices } = await check(files, { policy: { images: { allow: ['registry.k8s.io'] } } });
     expect(summary).toEqual(['a.yaml deny image-allowlist']);
-    expect(notices).toContain('it sets no tag');
+    expect(notices).toContain('may be newer than those that this coredns-guard knows');
   });
 
   it('is not denied for a repository that unseen values may set', async () => {
@@ -108,10 +108,9 @@ describe('an object that installs CoreDNS', () => {
   });
 
   it.each([
-    [FLUX, 'the CoreDNS version of HelmRelease/kube-system/coredns at a.yaml:4: it sets no tag'],
     [`${FLUX}  valuesFrom: [{name: a}]\n`, 'valuesFrom of HelmRelease/kube-system/coredns at a.yaml:6'],
-    [`${FLUX}  values: {servers: []}\n`, 'servers of HelmRelease'],
-    [`${FLUX}  values: {image: {tag: '\${TAG}'}}\n`, 'it holds a placeholder'],
+    [`${FLUX}  values: {servers: 5}\n`, 'servers of HelmRelease'],
+    [`${FLUX}  values: {image: {tag: '\${TAG}'}}\n`, 'the placeholder in image.tag of HelmRelease'],
     [`${ARGO_HELM}      valueFiles: [a.yaml]\n`, 'valueFiles of Application'],
     [`${RANCHER}  valuesContent: 'image: ['\n`, 'valuesContent, which is not valid YAML,'],
   ])('says what it could not judge (%#)', async (text, said) => {
@@ -129,7 +128,7 @@ describe('an object that installs CoreDNS', () => {
 
 it.each([
   ['a clean input', yamlOf(configWith()), undefined],
-  ['an empty one', '', 'there was nothing to check'],
+  ['one about something else', 'kind: Secret', 'there was nothing to check'],
   ['a warning', readFileSync('test/fixtures/check/inputs/coredns-custom.yaml'), 'there are warnings'],
 ])('--strict on %s', async (_, text, reason) => {
   const { report } = await checkText(text, { strict: true });
@@ -150,7 +149,10 @@ describe('patches to manifests that lie elsewhere', () => {
     const noticesFor = async (name) =>
       (
         await check({
-          'a.yaml': yamlOf({ apiVersion, kind, metadata: { name: 'infra' }, spec: specFor(name) }),
+          'a.yaml': yamlOf(
+            { apiVersion, kind, metadata: { name: 'infra' }, spec: specFor(name) },
+            configWith(),
+          ),
         })
       ).notices;
     expect(await noticesFor('coredns')).toContain(`Did not check patches of ${kind}/`);

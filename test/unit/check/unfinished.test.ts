@@ -45,9 +45,11 @@ it.each([
   ['SOPS has encrypted it', { ...corednsConfigMap('ENC[AES256_GCM,data:a]'), sops: { version: '3.9.0' } }],
   ['only a part', annotated(partial, { 'kustomize.toolkit.fluxcd.io/ssa': 'merge' })],
   ['only a part', annotated(partial, { 'argocd.argoproj.io/sync-options': 'ServerSideApply=true' })],
+  ['only a part', partial],
   ['it needs "${PORT}"', withPort],
 ])('passes over an object and says: %s', async (said, object) => {
-  const { summary, notices } = await check({ 'a.yaml': yamlOf(object) });
+  await expect(check({ 'a.yaml': yamlOf(object) })).rejects.toThrow(said);
+  const { summary, notices } = await check({ 'a.yaml': yamlOf(object), Corefile: corefile() });
   expect([summary, notices]).toEqual([[], expect.stringContaining(said)]);
 });
 
@@ -57,9 +59,16 @@ it('does not count the policy as a skipped manifest', async () => {
   expect([report.notices, report.strictFailure]).toEqual([[], undefined]);
 });
 
-it("tells of many templates in one sentence, CoreDNS's first", async () => {
-  const names = ['a', 'b', 'c', 'd', 'e', 'f', 'z-coredns'];
+it('tells in one sentence of all that does not concern DNS, which --strict lets pass', async () => {
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
   const files = Object.fromEntries(names.map((name) => [`templates/${name}.yaml`, '{{ .Values.a }}']));
-  const { notices } = await checkIn(folderWith({ ...files, 'Chart.yaml': 'name: a\n' }));
-  expect(notices).toMatch(/^Skipped unrendered templates: templates\/z-coredns\.yaml, .* and 2 more\./);
+  const root = folderWith({
+    ...files,
+    'Chart.yaml': 'name: a\n',
+    'package.json': '{"a": 1}',
+    Corefile: corefile(),
+  });
+  const { notices, report } = await checkIn(root, ['.'], { strict: true });
+  expect(notices).toMatch(/^Passed over .*: templates\/a\.yaml, .* and 5 more\.$/);
+  expect(report.strictFailure).toBeUndefined();
 });
