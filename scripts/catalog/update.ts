@@ -42,5 +42,5 @@ export function updatedCatalog(clones: string) {
       .filter(({ id }) => !(id in EXPOSURES))
       .map(({ id }) => `Say in src/catalog/advisories.ts which Corefiles expose ${id}.`),
   ];
-  return { data, tasks };
+  return { data, tasks: [...new Set(tasks)] };
 }

@@ -20,6 +20,7 @@ export const DISTRIBUTION_NAMES = [
   'oke',
   'iks',
   'doks',
+  'gke',
 ] as const;
 export type DistributionName = (typeof DISTRIBUTION_NAMES)[number];
 
@@ -43,6 +44,8 @@ export interface Distribution {
   readonly mustBeNamed?: true;
   /** It names its own image by digest alone. */
   readonly omitsTag?: true;
+  /** Nothing is known of what its own builds' tags mean, so none of them is a mismatch. */
+  readonly mayShipAny?: true;
   /** The CoreDNS Deployments in kube-system. */
   readonly targets: readonly string[];
   /** The DNS Service, and the value of `k8s-app` by which it selects pods. */
@@ -324,5 +327,15 @@ export const DISTRIBUTIONS: Readonly<Record<DistributionName, Distribution>> = {
     match: 'newer',
     ships: {},
     source: 'no list of its CoreDNS versions was found',
+  },
+  // The Deployment kube-dns is built on CoreDNS from 1.36 on. Its pods' label makes it a guarded one.
+  gke: {
+    ...USUAL,
+    name: 'gke',
+    marker: '-gke.',
+    signs: { image: /\/gke-release\/|-gke\.\d+$/ },
+    mayShipAny: true,
+    ships: {},
+    source: '"About kube-dns for GKE" in its manual, which names no image and no version',
   },
 };

@@ -34,7 +34,7 @@ export function contextOf(world: World, { platform }: RegistryOptions): Context 
 
 export async function readWorld(options: LiveOptions): Promise<World> {
   const settings = await settingsFor(options);
-  return worldOf(settings, await clusterView(options, settings));
+  return worldOf(settings, await clusterView(options, settings, { groups: ['placement'] }));
 }
 
 /** For a command that can do without a cluster. One that the flags name must still be read. */

@@ -48,7 +48,7 @@ const LABELS: Readonly<Record<Remark['kind'], string>> = {
 
 /** With the version given, a cluster has nothing to add, and any Kubernetes serves. */
 function clusterFor(options: MigrateOptions, settings: Settings) {
-  if (options.corednsVersion === undefined) return readCluster(options, settings);
+  if (options.corednsVersion === undefined) return readCluster(options, settings, { groups: [] });
   return offlineView(
     kubernetesVersionFlag('--kubernetes-version', options.kubernetesVersion ?? `1.${NEWEST_MINOR}`),
   );

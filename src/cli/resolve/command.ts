@@ -15,7 +15,7 @@ export interface ResolveOptions extends LiveOptions {
 
 export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
   const settings = await settingsFor(options);
-  const world = worldOf(settings, await clusterView(options, settings));
+  const world = worldOf(settings, await clusterView(options, settings, { groups: [] }));
   const { resolution } = world;
   const running = runningCoredns(world)[0]?.image.reference;
   const spelling = defaultImage(settings, resolution, running);

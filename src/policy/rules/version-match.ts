@@ -56,7 +56,8 @@ const check: Check<ImageUse> = (coredns, world) => {
   if (reference === undefined || isUntagged(reference)) return [];
   const { accepted, distribution } = world.resolution;
   if (version !== undefined && accepted.includes(version)) return [];
-  if (distribution.omitsTag && reference.tag === undefined && isBuildOf(distribution, reference)) return [];
+  const isPlatformsChoice = distribution.mayShipAny ?? (distribution.omitsTag && reference.tag === undefined);
+  if (isPlatformsChoice && isBuildOf(distribution, reference)) return [];
 
   const message = [
     found(coredns, reference, world),

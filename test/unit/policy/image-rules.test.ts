@@ -49,6 +49,11 @@ describe('version-match', () => {
     expect(judge(write, { policy: policy('v1.13.1') }).denied).toEqual(['version-match']);
   });
 
+  it("takes GKE's own builds as they come, and holds others there to kubeadm's table", () => {
+    const on = (image) => judge(deployment(image), { kubernetes: 'v1.36.1-gke.1200' }).denied;
+    expect([on('gke.gcr.io/coredns:v1.12.1-gke.3'), on('1.12.1')]).toEqual([[], ['version-match']]);
+  });
+
   it('follows the severity in the policy', () => {
     const withSeverity = (severity) =>
       judge(deployment('1.13.1'), { policy: { rules: { 'version-match': severity } } });
