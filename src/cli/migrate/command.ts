@@ -75,7 +75,7 @@ async function migrateCluster(options: MigrateOptions, request: OfflineJob): Pro
     );
   }
   try {
-    const job = { ...request, cluster: await readFromCluster(target, request.settings) };
+    const job = { ...request, cluster: await readFromCluster(target, request.settings, { groups: [] }) };
     const { version } = targetOf(job, []);
     const ids = options.fromKubeDns
       ? [KUBE_DNS_CONFIG_MAP]
