@@ -47,11 +47,18 @@ describe('docs/policy.md', () => {
 
   it('lists every key with its default', () => {
     const [, table] = read('docs/policy.md').split(/^## (?:Keys|Versions)$/m);
-    expect(captures(table, /^\| `(\S+)` +\| (?:`(\S+)`)?/gm)).toEqual(keysOf(policyJsonSchema()));
+    const keys = keysOf(policyJsonSchema()).filter(([key]) => !key.includes('[]'));
+    expect(captures(table, /^\| `(\S+)` +\| (?:`(\S+)`)?/gm)).toEqual(keys);
+  });
+
+  it('shows every key of a list entry in an example', () => {
+    const examples = captures(read('docs/policy.md') + read('docs/air-gap.md'), /```yaml\n(.*?)```/gs).join();
+    const keys = keysOf(policyJsonSchema()).flatMap(([key]) => key.split('[].').slice(1));
+    expect(keys.filter((key) => !examples.includes(`${key}:`))).toEqual([]);
   });
 
   it('and the examples show policies that load', () => {
-    const shown = ['docs/policy.md', 'docs/control-planes.md'].flatMap((page) =>
+    const shown = ['docs/policy.md', 'docs/air-gap.md', 'docs/control-planes.md'].flatMap((page) =>
       captures(read(page), /```yaml\n(.*?)```/gs).flat(),
     );
     const texts = [...shown, ...filesIn('examples/policies', '.yaml').map(read)];

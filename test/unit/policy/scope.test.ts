@@ -75,6 +75,7 @@ describe('distributions', () => {
     ['alibaba', '1.28.3', 'coredns', 'registry.cn-hangzhou.aliyuncs.com/acs/coredns:v1.12.1.2'],
     ['oke', '1.32.1', 'coredns', `m.test/oke/oke-public-coredns@${DIGEST}`],
     ['iks', '1.28.2', 'coredns', 'm.test/armada-master/coredns:1.11.1'],
+    ['gke', '1.36.1', 'coredns', 'gke.gcr.io/coredns:v1.13.1-gke.1'],
     ['doks', '1.33.1', 'coredns', 'coredns/coredns:1.12.1'],
   ];
 
