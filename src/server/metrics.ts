@@ -147,7 +147,7 @@ export class Metrics {
       collect() {
         this.reset();
         // Without labels, a reset leaves a sample of zero.
-        this.remove();
+        if (labelNames.length === 0) this.remove();
         for (const [labels, value] of samples()) this.set(labels, value);
       },
     });
