@@ -5,10 +5,10 @@ import { COREDNS_REPOSITORY } from '../scripts/lab/objects.js';
 import { waitFor } from '../scripts/lab/wait.js';
 import { registerWebhooks } from '../scripts/lab/webhooks.js';
 import { elapsedMs, type Figure, inTurns, median, printTable } from './measure.js';
-import { patchImage } from './reviews.js';
+import { patchImage, versionWith } from './reviews.js';
 
 const ROUNDS = 5;
-const WRITES = 60;
+const WRITES = 30;
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 const metadata = { name: 'coredns-image' };
@@ -43,13 +43,16 @@ const POLICY = [
   },
 ];
 
-/** A re-sync and an image change as dry runs, then an image change that is stored. */
+let changes = 0;
+
+/** A re-sync and an image change as dry runs, then an image change that is stored. No two changes are alike. */
 async function writeTimes(plane: ControlPlane): Promise<number[]> {
-  const tasks = (versions: string[], dryRun: boolean) =>
-    versions.map((version) => () => elapsedMs(() => patchImage(plane, version, { dryRun })));
-  const dryRuns = await inTurns(WRITES, tasks(['1.12.1', '1.12.4'], true));
-  const stored = await inTurns(WRITES / 2, tasks(['1.12.4', '1.12.1'], false));
-  return [...dryRuns, stored.flat()].map(median);
+  const change = (dryRun: boolean) => () =>
+    elapsedMs(() => patchImage(plane, versionWith(String(++changes)), { dryRun }));
+  const dryRuns = await inTurns(WRITES, [() => elapsedMs(() => patchImage(plane, '1.12.1')), change(true)]);
+  const stored = await inTurns(WRITES, [change(false)]);
+  await patchImage(plane, '1.12.1', { dryRun: false });
+  return [...dryRuns, ...stored].map(median);
 }
 
 async function withPolicy(plane: ControlPlane): Promise<number[]> {
@@ -119,7 +122,11 @@ export async function measureAddedLatency(plane: ControlPlane): Promise<Figure[]
     const reads = await withGuard(plane, guard, readsPerResync);
     return [
       { name: 'API reads for an unchanged write', value: reads, target: { atMost: 0 } },
-      { name: 'Added to an image change, ms', value: added(ofGuard)[1] ?? NaN, target: { atMost: 6 } },
+      {
+        name: 'Added to a stored image change (the bare write = 1)',
+        value: (added(ofGuard)[2] ?? NaN) / (bare[2] ?? NaN),
+        target: { atMost: 0.7 },
+      },
     ];
   } finally {
     await guard.stop();

@@ -11,7 +11,7 @@ import type { EngineTimes } from './engine-cost.js';
 import { median } from './measure.js';
 
 const USUAL_CHANGES = 200;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 function decode(raw: { kind: string; metadata: { name: string; namespace: string } }): KubeObject {
   const decoded = decodeObject(raw, { kind: raw.kind, ...raw.metadata });

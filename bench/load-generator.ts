@@ -17,15 +17,15 @@ const requests = load.calls.map(({ path, body, expect }) => {
 
 const latencies: number[] = [];
 let sent = 0;
-// Each run starts elsewhere, so that a later one does not repeat an earlier one's texts.
-let counter = Math.floor(Math.random() * 900_000);
+let counter = load.firstCount;
 
 function nextRequest() {
   const request = requests[sent++ % requests.length];
   if (request === undefined) throw new Error('the load has no calls');
   if (request.counters.length === 0) return request;
   const bytes = Buffer.from(request.bytes);
-  for (const at of request.counters) bytes.write(String(100_000 + (counter++ % 900_000)), at, 'latin1');
+  const digits = String(100_000 + (counter++ % 900_000));
+  for (const at of request.counters) bytes.write(digits, at, 'latin1');
   return { ...request, bytes };
 }
 
@@ -68,6 +68,7 @@ sockets.forEach(drive);
 await Promise.all(sockets.map((socket) => once(socket, 'close')));
 if (latencies.length !== sent) throw new Error(`${sent - latencies.length} requests got no answer`);
 const result: LoadResult = {
+  count: latencies.length,
   perSecond: latencies.length / ((performance.now() - began) / 1000),
   p50Ms: percentile(latencies, 50),
   p99Ms: percentile(latencies, 99),

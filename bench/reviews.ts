@@ -5,7 +5,6 @@ import { text } from 'node:stream/consumers';
 import * as z from 'zod/mini';
 import type { ControlPlane } from '../scripts/lab/control-plane.js';
 import { CONFIG_MAP_PATH, DEPLOYMENT_PATH } from '../scripts/lab/guarded-cluster.js';
-import { runKubeadm } from '../scripts/lab/kubeadm.js';
 import { COREDNS_REPOSITORY } from '../scripts/lab/objects.js';
 import { freePort, LOOPBACK } from '../scripts/lab/ports.js';
 import { registerWebhooks } from '../scripts/lab/webhooks.js';
@@ -14,12 +13,18 @@ import { COUNTER } from './load.js';
 
 export const KUBERNETES = '1.34.3';
 
+/** All are dry runs. A change holds a counter, so no two are alike. */
 export interface Reviews {
   readonly resync: string;
   readonly imageChange: string;
-  /** Both its old and its new Corefile hold a counter. */
   readonly corefileChange: string;
 }
+
+export const STOCK_SETTING = 'max_concurrent 1000';
+export const COUNTED_SETTING = `max_concurrent ${COUNTER}`;
+
+/** An accepted release, with a digest that ends in these digits. */
+export const versionWith = (digits: string): string => `1.12.4@sha256:${digits.padStart(64, '0')}`;
 
 /** Sets the Deployment's image. kubeadm installed 1.12.1. */
 export function patchImage(plane: ControlPlane, version: string, { dryRun = true } = {}): Promise<unknown> {
@@ -34,10 +39,6 @@ export function patchImage(plane: ControlPlane, version: string, { dryRun = true
 const uidSchema = z.object({ request: z.object({ uid: z.string() }) });
 
 export async function recordReviews(plane: ControlPlane, { cert, key, ca }: Certificate): Promise<Reviews> {
-  for (const phase of ['upload-config kubeadm', 'addon coredns'] as const) {
-    const { code, stderr } = await runKubeadm(plane, phase, { version: KUBERNETES });
-    if (code !== 0) throw new Error(`kubeadm failed: ${stderr}`);
-  }
   let last = '';
   const server = createServer({ cert, key }, (request, response) => {
     void text(request).then((body) => {
@@ -58,10 +59,11 @@ export async function recordReviews(plane: ControlPlane, { cert, key, ca }: Cert
   try {
     return {
       resync: await reviewOf(patchImage(plane, '1.12.1')),
-      imageChange: await reviewOf(patchImage(plane, '1.12.4')),
-      corefileChange: (await reviewOf(plane.mergePatch(`${CONFIG_MAP_PATH}?dryRun=All`, {}))).replaceAll(
-        'max_concurrent 1000',
-        `max_concurrent ${COUNTER}`,
+      imageChange: await reviewOf(patchImage(plane, versionWith(COUNTER))),
+      // The new object comes first in a review.
+      corefileChange: (await reviewOf(plane.mergePatch(`${CONFIG_MAP_PATH}?dryRun=All`, {}))).replace(
+        STOCK_SETTING,
+        COUNTED_SETTING,
       ),
     };
   } finally {

@@ -1,13 +1,13 @@
 // npm run soak: mixed reviews against a guard that reads a real cluster. Memory and descriptors must stay flat.
 import { scratchFolder } from '../scripts/lab/cleanup.js';
-import { ControlPlane } from '../scripts/lab/control-plane.js';
 import { startGuard } from '../scripts/lab/guard.js';
 import { type Usage, usageOf } from '../scripts/lab/usage.js';
 import { localCertificate } from './certificate.js';
 import { moveToImageNode } from './image-node.js';
+import { onKubeadmCluster } from './kubeadm-cluster.js';
 import { type Call, COUNTER, runLoad } from './load.js';
 import { type Figure, isMet, median, printFigures, printTable } from './measure.js';
-import { KUBERNETES, recordReviews, type Reviews } from './reviews.js';
+import { recordReviews, type Reviews, versionWith } from './reviews.js';
 
 const BATCHES = 20;
 const BATCH = 10_000;
@@ -25,8 +25,8 @@ function mixOf({ resync, imageChange, corefileChange }: Reviews): Call[] {
     ...Array.from({ length: RESYNCS_PER_MIX }, (_, at) =>
       call(resync, admitted, at % 2 === 0 ? '/validate' : '/mutate'),
     ),
-    call(imageChange.replace(':v1.12.4', `:v1.14.${COUNTER}`), denied),
-    call(imageChange.replace(':v1.12.4', ''), '"patchType"', '/mutate'),
+    call(imageChange.replace(`:v${versionWith(COUNTER)}`, `:v1.14.${COUNTER}`), denied),
+    call(imageChange.replace(`:v${versionWith(COUNTER)}`, ''), '"patchType"', '/mutate'),
     call(corefileChange, admitted),
     call(corefileChange.replace('loadbalance', `plugin${COUNTER}`), denied),
     call(`{"kind":${COUNTER}}`, '"code":400'),
@@ -35,17 +35,17 @@ function mixOf({ resync, imageChange, corefileChange }: Reviews): Call[] {
 
 await moveToImageNode();
 const folder = scratchFolder('soak');
-const plane = await ControlPlane.start({ version: KUBERNETES });
-const calls = mixOf(await recordReviews(plane, await localCertificate(folder.path)));
-const guard = await startGuard({ kubeconfig: plane.kubeconfig });
-
-const samples: Usage[] = [];
-for (let batch = 0; batch < BATCHES; batch++) {
-  await runLoad({ url: guard.url, ca: guard.ca, calls, connections: 16, requests: BATCH, seconds: 600 });
-  samples.push(usageOf(guard.process.pid));
-}
-await guard.stop();
-await plane.stop();
+const samples = await onKubeadmCluster(async (plane) => {
+  const calls = mixOf(await recordReviews(plane, await localCertificate(folder.path)));
+  const guard = await startGuard({ kubeconfig: plane.kubeconfig });
+  const usages: Usage[] = [];
+  for (let batch = 0; batch < BATCHES; batch++) {
+    await runLoad({ url: guard.url, ca: guard.ca, calls, connections: 16, requests: BATCH, seconds: 600 });
+    usages.push(usageOf(guard.process.pid));
+  }
+  await guard.stop();
+  return usages;
+});
 await folder.remove();
 
 printTable('After each batch', [

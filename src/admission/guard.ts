@@ -8,6 +8,7 @@ import { isControlPlaneKind } from '../kube/control-plane-fields.js';
 import { valueAt } from '../kube/fields.js';
 import { fingerprint } from '../kube/fingerprint.js';
 import { isSurroundingKind, isWorkload, isWorkloadKind } from '../kube/kinds/index.js';
+import type { ObjectId } from '../kube/types.js';
 import { mayBeDnsService } from '../model/path/dns-service.js';
 import { mayServeDns, type Scope, scopeFor } from '../model/scope.js';
 import { hasEmptyTag } from '../policy/defaulting/workload.js';
@@ -194,7 +195,7 @@ export class Guard {
     const writes = [write];
     if (isSurroundingKind(write.object.kind))
       return judged(
-        await this.#evaluateCached((cluster) => ({ writes, cluster }), request),
+        await this.#evaluateAround(write.object, (cluster) => ({ writes, cluster }), request),
         [],
         this.#settings,
       );
@@ -210,15 +211,23 @@ export class Guard {
     );
   }
 
-  /** Any namespace may write the cluster around CoreDNS, so that takes no API call and no turn in the record. */
-  async #evaluateCached(changeIn: (view: ClusterView) => Change, { call }: ReviewTerms): Promise<Judgement> {
+  /** Any namespace may write the cluster around CoreDNS, so that is judged by the cache, with no turn in the record. */
+  async #evaluateAround(
+    around: ObjectId,
+    changeIn: (view: ClusterView) => Change,
+    { call, deadline }: ReviewTerms,
+  ): Promise<Judgement> {
+    const evaluate = async (known: ClusterView) => {
+      const { view = known } = await this.#cluster.readFresh({ deadlineMs: deadline.callMs, around });
+      return this.#evaluate(changeIn(view), call);
+    };
     const { view } = this.#current();
-    const judgement = await this.#evaluate(changeIn(view), call);
+    const judgement = await evaluate(view);
     if (!judgement.findings.some(({ introduced }) => introduced)) return judgement;
     // The object before it in the same file may be what makes it right.
     await sleep(WATCH_LAG_MS);
     const later = this.#current().view;
-    return later === view ? judgement : this.#evaluate(changeIn(later), call);
+    return later === view || deadline.isOver ? judgement : evaluate(later);
   }
 
   async #judgeDeletion(review: Review, terms: ReviewTerms): Promise<Verdict> {
@@ -240,7 +249,7 @@ export class Guard {
       (await this.#cluster.readFresh({ deadlineMs: deadline.callMs })).view ?? known;
     const isAround = isSurroundingKind(id.kind);
     const judgement = await (isAround
-      ? this.#evaluateCached(changeIn, terms)
+      ? this.#evaluateAround(id, changeIn, terms)
       : this.#evaluate(changeIn(await readLive()), call));
     // A deletion cannot set the annotation, so here one that is already on the object counts.
     const reason = old && judgement.findings.some(isDenial) ? breakGlassReason(old, undefined) : undefined;

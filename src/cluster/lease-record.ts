@@ -41,8 +41,8 @@ export class LeaseRecord implements RecordStore {
   }
 
   /** Keeps `current` up to date, so that a swap seldom loses. No verdict rests on it. */
-  follow(stop: AbortSignal): Promise<void> {
-    return watchObject(this.#api, this.#place, { onObject: (lease) => this.#adopt(lease) }, stop);
+  follow(stop: AbortSignal): void {
+    watchObject(this.#api, this.#place, { onObject: (lease) => this.#adopt(lease) }, stop);
   }
 
   async refresh(deadlineMs: number): Promise<void> {

@@ -61,15 +61,18 @@ export class PolicyReloader {
       this.#attempt.abort();
       this.#attempt = new AbortController();
       if (typeof text !== 'string') this.#refuse(text.fault);
-      else
-        this.#load(text, apply, this.#attempt.signal).catch((error: unknown) =>
-          this.#refuse(messageOf(error)),
-        );
+      else void this.#load(text, apply, this.#attempt.signal);
     }, stop);
   }
 
   async #load(text: string, apply: ApplyPolicy, superseded: AbortSignal): Promise<void> {
-    const settings = this.#source.parse(text);
+    let settings: Settings;
+    try {
+      settings = this.#source.parse(text);
+    } catch (error) {
+      this.#refuse(messageOf(error));
+      return;
+    }
     const isChange = !isDeepStrictEqual(settings, this.#inForce.settings);
     if (isChange) {
       const fault = 'the guard cannot read the objects that it names yet. Its log gives the reason.';

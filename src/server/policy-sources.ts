@@ -90,12 +90,14 @@ export class PolicyConfigMapSource implements PolicySource {
   follow(onText: (text: PolicyText) => void, stop: AbortSignal): void {
     const onObject = (object: unknown) => {
       this.#stored = policyConfigMap.safeParse(object).data;
-      const fault = this.#stored ? `the ConfigMap has no key ${POLICY_KEY}.` : 'the ConfigMap was deleted.';
+      const fault = this.#stored
+        ? `the ConfigMap has no key ${POLICY_KEY}.`
+        : 'the ConfigMap does not exist.';
       onText(this.#stored?.text ?? { fault: `${fault} Put it back.` });
     };
     const onFailure = (reason: string) =>
       this.#problems.report(`Cannot watch the policy, and will try again: ${reason}`);
-    void watchObject(this.#api, this.#place, { onObject, onFailure }, stop);
+    watchObject(this.#api, this.#place, { onObject, onFailure }, stop);
   }
 
   report(outcome: PolicyOutcome): void {

@@ -7,7 +7,9 @@ import { unchangedParts } from '../admission/resync-cache.js';
 import type { Review } from '../admission/review.js';
 import { type Verdict, rulesOf } from '../admission/verdict.js';
 import type { GuardEvent } from '../audit/events.js';
+import type { ClusterView } from '../kube/change.js';
 import { valueAt } from '../kube/fields.js';
+import { apiVersionOf, isSurroundingKind } from '../kube/kinds/index.js';
 import { objectKey } from '../kube/types.js';
 import { isDenial } from '../policy/evaluate.js';
 import { findingText } from '../policy/finding.js';
@@ -67,30 +69,34 @@ export interface Recorders {
   readonly caller: Caller;
 }
 
+/** The guard may write Events only beside DNS, so one about a role or another namespace goes on its workload. */
+function involvedObject({ id, group, version, oldObject }: Review, view: ClusterView | undefined) {
+  const workloads = view?.objects.workloads() ?? [];
+  if (isSurroundingKind(id.kind) && !workloads.some(({ namespace }) => namespace === id.namespace)) {
+    const [workload] = workloads;
+    return (
+      workload && { object: workload, apiVersion: apiVersionOf(workload.kind), uid: workload.metadata.uid }
+    );
+  }
+  const oldUid = valueAt(oldObject, ['metadata', 'uid']);
+  // A CREATE of an object that exists does not carry its uid.
+  const uid = typeof oldUid === 'string' ? oldUid : view?.objects.find(id)?.metadata.uid;
+  return { object: id, apiVersion: group === '' ? version : `${group}/${version}`, uid };
+}
+
 export function recordOutcome(review: Review, verdict: Verdict, { log, watch, caller }: Recorders): void {
   const found = notable(review, verdict);
   if (found === undefined) return;
   const { reason, logMessage, detail } = found;
-  const { uid, id, operation, dryRun, group, version } = review;
-  const user = printable(review.user.name);
-  const rules = rulesOf(
-    verdict.decision === 'warned' && reason !== 'WouldDeny'
-      ? verdict.findings
-      : verdict.findings.filter(isDenial),
-  );
-  log.info(
-    { uid: printable(uid), user, caller, operation, object: printable(objectKey(id)), dryRun, rules, detail },
-    logMessage,
-  );
-  if (dryRun) return;
+  const { uid, id, operation, dryRun } = review;
+  const [user, object] = [printable(review.user.name), printable(objectKey(id))];
+  const denials = verdict.findings.filter(isDenial);
+  const rules = rulesOf(denials.length > 0 ? denials : verdict.findings);
+  log.info({ uid: printable(uid), user, caller, operation, object, dryRun, rules, detail }, logMessage);
 
-  const oldUid = valueAt(review.oldObject, ['metadata', 'uid']);
-  void watch.events?.record({
-    reason,
-    object: id,
-    apiVersion: group === '' ? version : `${group}/${version}`,
-    // A CREATE of an object that exists does not carry its uid.
-    uid: typeof oldUid === 'string' ? oldUid : watch.reader.snapshot()?.objects.find(id)?.metadata.uid,
-    message: `Write ${caller === 'api-server' ? 'by' : 'reported as by'} ${user}: ${detail}`,
-  });
+  const involved = dryRun ? undefined : involvedObject(review, watch.reader.snapshot());
+  if (involved === undefined) return;
+  const write = involved.object === id ? 'Write' : `Write of ${object}`;
+  const message = `${write} ${caller === 'api-server' ? 'by' : 'reported as by'} ${user}: ${detail}`;
+  void watch.events?.record({ reason, ...involved, message });
 }

@@ -114,12 +114,12 @@ export function keepRegistration(
         proof.observe(configuration?.webhooks.map(({ clientConfig }) => clientConfig.service?.path) ?? []);
       void mend(resource);
     };
-    void watchObject(api, placeOf(resource), { onObject, onFailure }, stop);
+    watchObject(api, placeOf(resource), { onObject, onFailure }, stop);
   }
   const onObject = (object: unknown) => {
     owner = namespaceSchema.safeParse(object).data?.metadata ?? owner;
     void mendBoth();
   };
-  void watchObject(api, { collection: '/api/v1/namespaces', name: namespace }, { onObject, onFailure }, stop);
+  watchObject(api, { collection: '/api/v1/namespaces', name: namespace }, { onObject, onFailure }, stop);
   stop.addEventListener('abort', systemClock.repeat(RETRY_MS, mendBoth));
 }

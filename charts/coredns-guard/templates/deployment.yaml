@@ -78,6 +78,9 @@ spec:
             {{- if include "coredns-guard.publishesReports" . }}
             - --report={{ $fullname }}
             {{- end }}
+            {{- with include "coredns-guard.skippedGroups" . }}
+            - --skip-surroundings={{ . }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --namespace={{ .Release.Namespace }}
             - --service={{ $fullname }}

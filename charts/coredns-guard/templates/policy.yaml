@@ -20,7 +20,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [{{ $fullname }}]
-    verbs: [get, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

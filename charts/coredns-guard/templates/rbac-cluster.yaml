@@ -23,7 +23,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [{{ $fullname }}]
-    verbs: [get, watch, patch, delete]
+    verbs: [get, list, watch, patch, delete]
   {{- if include "coredns-guard.controlPlaneRules" . }}
   {{- if include "coredns-guard.publishesReports" . }}
   # A tenant's results go into its own namespace.

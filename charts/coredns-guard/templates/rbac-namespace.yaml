@@ -10,6 +10,6 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     resourceNames: [{{ .Release.Namespace | quote }}]
-    verbs: [watch]
+    verbs: [list, watch]
 ---
 {{ include "coredns-guard.binding" (list . $name "") }}

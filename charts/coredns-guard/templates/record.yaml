@@ -20,6 +20,6 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [{{ $name }}]
-    verbs: [get, watch, create, patch]
+    verbs: [get, list, watch, create, patch]
 ---
 {{ include "coredns-guard.binding" (list . $name .Release.Namespace) }}

@@ -6,6 +6,7 @@ import type { KubeApi } from '../../cluster/api.js';
 import { failurePolicyReader } from '../../cluster/helm-chart.js';
 import { type GuardLocation, KeptStates } from '../../cluster/kept-states.js';
 import { LeaseRecord } from '../../cluster/lease-record.js';
+import { SURROUNDINGS_GROUPS, type SurroundingsGroup } from '../../kube/kinds/kind.js';
 import { type ClusterWatch, liveWatch, offlineWatch } from '../../server/cluster-watch.js';
 import type { EnforcerParts } from '../../server/enforcer.js';
 import { EngineThread } from '../../server/engine-thread.js';
@@ -35,6 +36,7 @@ export interface ServeOptions extends PolicyOptions {
   readonly auditInterval: number;
   readonly dnsQuery?: boolean;
   readonly report?: string;
+  readonly skipSurroundings?: readonly SurroundingsGroup[];
   readonly shutdownDelay: number;
   readonly logLevel: string;
 }
@@ -69,7 +71,7 @@ const locationOf = ({ namespace, service }: ServeOptions, { targets }: Settings)
 function openLinks(api: KubeApi, location: GuardLocation, log: Logger, stop: AbortSignal): GuardLinks {
   const lease = { ...location, name: `${location.name}-record` };
   const record = new LeaseRecord(api, lease, (message) => log.warn(message));
-  void record.follow(stop);
+  record.follow(stop);
   return { record, readFailurePolicy: failurePolicyReader(api), keptStates: new KeptStates(api, location) };
 }
 
@@ -95,7 +97,8 @@ function openWatch(
 ): ClusterWatch {
   const { api, kubernetes } = cluster;
   if (api === undefined) return offlineWatch(offlineView(kubernetes), settings);
-  const watch = liveWatch({ api, settings, kubernetes }, log, {
+  const groups = SURROUNDINGS_GROUPS.filter((group) => !options.skipSurroundings?.includes(group));
+  const watch = liveWatch({ api, settings, kubernetes, groups }, log, {
     intervalMs: options.auditInterval * 1000,
     dnsQuery: options.dnsQuery === true,
     home: locationOf(options, settings),

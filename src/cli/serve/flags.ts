@@ -1,8 +1,18 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { SURROUNDINGS_GROUPS, type SurroundingsGroup } from '../../kube/kinds/kind.js';
 import { addCommand, DAY_SECONDS, finish, integerIn } from '../flags.js';
 import type { ServeOptions } from './command.js';
 
 const MAX_PORT = 65_535;
+
+const groupsIn = (text: string): SurroundingsGroup[] =>
+  text.split(',').map((name) => {
+    const group = SURROUNDINGS_GROUPS.find((each) => each === name.trim());
+    if (group !== undefined) return group;
+    throw new InvalidArgumentError(
+      `Give any of ${SURROUNDINGS_GROUPS.join(', ')}, with commas between them.`,
+    );
+  });
 
 export function addServe(program: Command): void {
   addCommand(program, 'serve', 'run the admission webhook')
@@ -28,6 +38,11 @@ export function addServe(program: Command): void {
     )
     .option('--dns-query', 'at each audit, ask the DNS Service for kubernetes.default')
     .option('--report <name>', "keep the audit's results in reports of this name, where their CRD exists")
+    .option(
+      '--skip-surroundings <groups>',
+      `what not to read of the cluster around CoreDNS: any of ${SURROUNDINGS_GROUPS.join()}`,
+      groupsIn,
+    )
     .option('--shutdown-delay <seconds>', 'time to keep serving after SIGTERM', integerIn(0, DAY_SECONDS), 0)
     .addOption(
       new Option('--log-level <level>', 'least level to log')

@@ -13,14 +13,7 @@ import {
 import { answersOk, send } from '../../../scripts/lab/http.js';
 import { corednsConfigMap, corednsDeployment, corefile, grant } from '../../../scripts/lab/objects.js';
 import { waitFor } from '../../../scripts/lab/wait.js';
-import {
-  expectAdmitted,
-  expectDenied,
-  expectWarned,
-  image,
-  running,
-  useControlPlane,
-} from '../../support/lab-cluster.js';
+import { expectAdmitted, expectDenied, image, running, useControlPlane } from '../../support/lab-cluster.js';
 import { startFaultProxy } from '../../support/lab-fault-proxy.js';
 import { describeWith } from '../../support/lab-programs.js';
 import { isLongRun } from '../../support/long-run.js';

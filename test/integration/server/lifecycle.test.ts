@@ -53,6 +53,8 @@ describe('bad input gets one line and exit status 2', () => {
       'junk',
     ],
     ['half a key pair', [...SERVE, ...OFFLINE, '--tls-cert', 'a'], '--tls-key'],
+    ['a ConfigMap offline', [...SERVE, ...OFFLINE, '--policy-config-map', 'a'], 'needs a cluster'],
+    ['an unknown group', ['serve', '--skip-surroundings', 'placement,nodes'], 'Give any of permissions'],
     ['a bad port', ['serve', '--port', '80x'], 'whole number'],
     ['a bad version', ['resolve', '--kubernetes-version', 'latest'], 'Write it like 1.32.3'],
     ['a bad format', ['resolve', ...OFFLINE, '--output', 'xml'], 'text, json'],
@@ -128,4 +130,20 @@ it('keeps answering after SIGTERM, closing each connection, and then exits clean
   const { body, headers } = await post(guard, '/validate', reviewOf(deployment('1.13.1')));
   expect([body.response.allowed, headers.connection]).toEqual([false, 'close']);
   expect(await exited).toMatchObject({ code: 0, stderr: '' });
+});
+
+it('follows its policy file, and keeps the last good one', async () => {
+  const policy = file('followed.yaml', '');
+  const guard = await startGuard({ kubernetesVersion: '1.32.3', args: ['--policy', policy] });
+  onTestFinished(() => guard.stop());
+  const isAllowed = async () =>
+    (await post(guard, '/validate', reviewOf(deployment('1.13.1')))).body.response.allowed;
+  expect(await isAllowed()).toBe(false);
+
+  writeFileSync(policy, '\ufeffmode: warn\r\n', 'utf16le');
+  await waitFor('the new policy', isAllowed);
+  writeFileSync(policy, 'mode: enfroce');
+  await waitFor('its refusal', () => guard.process.stdout.includes('followed.yaml:1: '));
+  expect(await isAllowed()).toBe(true);
+  expect((await send(`${guard.opsUrl}/metrics`)).text).toContain('policy_last_reload_successful 0');
 });

@@ -1,11 +1,7 @@
 // The chart's own arguments and ServiceAccount, with the replicas as plain processes.
-import { writeFileSync } from 'node:fs';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { ControlPlane, controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
-import { GUARD_BUNDLE } from '../../../scripts/lab/guard.js';
-import { answersOk } from '../../../scripts/lab/http.js';
-import { writeKubeconfig } from '../../../scripts/lab/kubeconfig.js';
 import {
   corednsConfigMap,
   corednsDeployment,
@@ -13,12 +9,12 @@ import {
   COREDNS_REPOSITORY,
   kubeadmConfigMap,
 } from '../../../scripts/lab/objects.js';
-import { freePort, LOOPBACK } from '../../../scripts/lab/ports.js';
-import { Child } from '../../../scripts/lab/process.js';
+import { LOOPBACK } from '../../../scripts/lab/ports.js';
 import { NEWEST_KUBERNETES } from '../../../scripts/lab/programs.js';
 import { verdictOf } from '../../../scripts/lab/verdict.js';
 import { waitFor } from '../../../scripts/lab/wait.js';
 import { CONFIGURATIONS, install, RELEASE, uninstall } from '../../support/chart.js';
+import { callThrough, provingPath, startReplicas } from '../../support/chart-replicas.js';
 import { describeWith } from '../../support/lab-programs.js';
 
 const describeReplicas = await describeWith('helm3', 'helm4', ...controlPlanePrograms(NEWEST_KUBERNETES));
@@ -28,36 +24,13 @@ const SECRET = `/api/v1/namespaces/${namespace}/secrets/${RELEASE}-ca`;
 
 describeReplicas('replicas that share a CA', () => {
   let plane: ControlPlane;
-  let replicas: { process: Child; port: number }[] = [];
+  let replicas = [];
 
   const read = async (path: string) => JSON.parse((await plane.request(path)).text);
   const authority = async () => atob((await read(SECRET)).data?.['ca.crt'] ?? '');
   async function bundles() {
     const webhooks = (await Promise.all(CONFIGURATIONS.map(read))).flatMap(({ webhooks }) => webhooks);
     return webhooks.map(({ clientConfig }) => atob(clientConfig.caBundle ?? ''));
-  }
-
-  async function startReplicas(count: number) {
-    const token = (await plane.mustKubectl(['-n', namespace, 'create', 'token', RELEASE])).trim();
-    const kubeconfig = writeKubeconfig(plane.file('guard.kubeconfig'), {
-      server: plane.url,
-      caFile: plane.caFile,
-      user: { token },
-    });
-    const { data } = await read(`/api/v1/namespaces/${namespace}/configmaps/${RELEASE}`);
-    writeFileSync(plane.file('policy.yaml'), data['policy.yaml']);
-    const { spec } = await read(`/apis/apps/v1/namespaces/${namespace}/deployments/${RELEASE}`);
-    const start = async () => {
-      const [port, opsPort] = [await freePort(), await freePort()];
-      const child = new Child(process.execPath, [
-        ...[GUARD_BUNDLE, ...spec.template.spec.containers[0].args],
-        ...[`--kubeconfig=${kubeconfig}`, `--policy=${plane.file('policy.yaml')}`],
-        ...[`--host=${LOOPBACK}`, `--port=${port}`, `--ops-port=${opsPort}`],
-      ]);
-      replicas.push({ process: child, port });
-      await child.waitUntil(() => answersOk(`http://${LOOPBACK}:${opsPort}/readyz`));
-    };
-    await Promise.all(Array.from({ length: count }, start));
   }
 
   const servedKey = (port: number, ca: string) =>
@@ -85,7 +58,7 @@ describeReplicas('replicas that share a CA', () => {
   });
 
   it('agree on one CA when five start at once', async () => {
-    await startReplicas(5);
+    replicas = await startReplicas(plane, namespace, 5);
     const ca = await authority();
     expect(new Set(await bundles())).toEqual(new Set([ca]));
     expect(new Set(await Promise.all(replicas.map(({ port }) => servedKey(port, ca)))).size).toBe(5);
@@ -96,9 +69,10 @@ describeReplicas('replicas that share a CA', () => {
   });
 
   it.each(['helm4', 'helm3'] as const)(
-    'keep their CA and caBundle through an upgrade by %s',
+    'keep their CA, caBundle and proof through an upgrade by %s',
     async (helm) => {
       const ca = await authority();
+      const proof = await waitFor('the proof', () => provingPath(plane));
       // A replica would mend what Helm broke before the test could see it.
       process.kill(replicas[0].process.pid!, 'SIGSTOP');
       try {
@@ -108,7 +82,7 @@ describeReplicas('replicas that share a CA', () => {
           namespace,
           values: { rbac: { readAnyConfigMap: false }, policy: { mode } },
         });
-        expect(await authority()).toBe(ca);
+        expect([await authority(), await provingPath(plane)]).toEqual([ca, proof]);
         expect(new Set(await bundles())).toEqual(new Set([ca]));
       } finally {
         process.kill(replicas[0].process.pid!, 'SIGCONT');
@@ -129,19 +103,7 @@ describeReplicas('replicas that share a CA', () => {
   });
 
   it('have every right that judging a write takes', async () => {
-    // The API server dials the external name, and still checks the certificate against the Service's.
-    const service = {
-      type: 'ExternalName',
-      externalName: 'localhost',
-      clusterIP: null,
-      clusterIPs: null,
-      ipFamilies: null,
-      ipFamilyPolicy: null,
-    };
-    await plane.mergePatch(`/api/v1/namespaces/${namespace}/services/${RELEASE}`, { spec: service });
-    const { webhooks } = await read(CONFIGURATIONS[0]);
-    for (const { clientConfig } of webhooks) clientConfig.service.port = replicas[0].port;
-    await plane.mergePatch(CONFIGURATIONS[0], { webhooks });
+    await callThrough(plane, namespace, replicas[0]);
 
     const setImage = async (tag: string) =>
       verdictOf(

@@ -153,6 +153,13 @@ describe('break-glass', () => {
     expect(response.warnings?.join() ?? '').toContain(warning);
   });
 
+  it("takes the match conditions' word for the permission", async () => {
+    const { validate, cluster } = admission();
+    cluster.permission = { failure: 'no answer' };
+    const ask = (object) => validate(reviewOf(object, GOOD), { holdsBreakGlass: true });
+    expect([(await ask(annotated(BAD, 'outage'))).allowed, (await ask(BAD)).allowed]).toEqual([true, false]);
+  });
+
   it('is not brought back to life by an undo', async () => {
     const { validate, cluster } = admission();
     cluster.permission = 'granted';

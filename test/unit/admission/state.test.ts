@@ -1,5 +1,5 @@
 // Several replicas in front of one cluster, which stores what they admit.
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { COREDNS_REPOSITORY, corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
 import { reviewOf } from '../../../scripts/lab/review.js';
 import { Undecided } from '../../../src/admission/changes.js';
@@ -215,6 +215,76 @@ describe('two halves at the same moment', () => {
   });
 });
 
+describe('a write that is admitted and never stored', () => {
+  const LOGGING = corednsConfigMap(corefile({ plugins: ['log'] }));
+  const QUICK = { readMs: 100 };
+
+  it.each([
+    ['one object', [LOGGING]],
+    ['two objects in turn', [LOGGING, dnsService()]],
+  ])('fails no other write, though it is renewed for %s before every read', async (_, retried) => {
+    const { start } = clusterOf([OLDER, PLAIN]);
+    const [{ validate, cluster }, other] = [start(), start()];
+    const { readFresh } = cluster;
+    cluster.readFresh = async (read) => {
+      const object = retried[cluster.reads.length % retried.length];
+      await other.validate(reviewOf(object, object === LOGGING ? PLAIN : undefined), QUICK);
+      return readFresh(read);
+    };
+    expect(await validate(reviewOf(NEWER, OLDER), QUICK)).toMatchObject({ allowed: true });
+    expect(await validate(reviewOf(STALE, OLDER), QUICK)).toMatchObject({ allowed: false });
+  });
+
+  it('holds up nobody if its caller lacks the proof that the API server gives', async () => {
+    const { start, record } = clusterOf([OLDER, PLAIN]);
+    const [{ validate }, untouched] = [start(), record.current];
+    for (const request of [{}, { operation: 'DELETE', object: null }])
+      await validate(reviewOf(LOGGING, PLAIN, request), { caller: 'without-proof' });
+    expect(record.current).toBe(untouched);
+  });
+
+  it('is not waited for once the caller has gone', async () => {
+    const { ask, validate } = clusterOf([OLDER, PLAIN]).start();
+    await ask(LOGGING);
+    await expect(validate(reviewOf(NEWER, OLDER), { signal: AbortSignal.abort('gone') })).rejects.toBe(
+      'gone',
+    );
+  });
+
+  it('is forgotten, as is such a deletion, once a live read shows that it never happened', async () => {
+    const { start, record } = clusterOf([OLDER, PLAIN]);
+    const { ask, guard, cluster } = start();
+    await ask(LOGGING);
+    await ask(OLDER, { operation: 'DELETE', object: null });
+    const remembered = record.current;
+    expect(remembered).toMatchObject({ reservation: { object: { kind: 'ConfigMap' } }, deleted: [{}] });
+    await guard.keepUp(1000);
+
+    vi.setSystemTime(Date.now() + 60_000);
+    onTestFinished(() => vi.useRealTimers());
+    cluster.failure = 'no answer';
+    await guard.keepUp(1000);
+    expect(record.current).toBe(remembered);
+    cluster.failure = undefined;
+    await guard.keepUp(1000);
+    await guard.saveHistory(1000);
+    expect(record.current).toEqual({ working: [expect.anything()], deleted: [] });
+  });
+});
+
+it.each([
+  ['coredns-guard-restore', true, true],
+  ['coredns-guard-restore', false, false],
+  ['kubectl', true, false],
+])('a fatal half by %s, kept: %s, gets in at once: %s', async (fieldManager, isKept, allowed) => {
+  const record = localRecord();
+  const [untouched, links] = [record.current, { record, keptStates: { isKept: async () => isKept } }];
+  const { validate } = admission({ kubernetes: KUBERNETES, live: [OLDER, PLAIN], links });
+  const response = await validate(reviewOf(NEEDS_NEWER, PLAIN, { options: { fieldManager } }));
+  expect([response.allowed, record.current]).toEqual([allowed, untouched]);
+  expect(JSON.stringify(response)).toContain('[corefile-version]');
+});
+
 it('lets the image that worked come back while DNS is broken, though the policy refuses it', async () => {
   const { start, store } = clusterOf([STALE, PLAIN]);
   const replica = start();
@@ -239,9 +309,9 @@ describe('an image change', () => {
   });
 });
 
-describe('with the cluster out of sight', () => {
+describe('while the cluster cannot be read', () => {
   /** The replica starts after the last change, so it knows the earlier state from the record alone. */
-  async function blind() {
+  async function stale() {
     const { start } = clusterOf([OLDER, PLAIN]);
     await start().write(NEWER);
     const replica = start();
@@ -255,13 +325,13 @@ describe('with the cluster out of sight', () => {
     ['corefile-syntax', TYPO],
     ['cluster-dns', NO_SERVICES],
   ])('denies by %s what is bad by itself', async (rule, object) => {
-    expect(await (await blind()).write(object)).toContain(`[${rule}]`);
+    expect(await (await stale()).write(object)).toContain(`[${rule}]`);
   });
 
   it.each([deployment('1.12.2'), NEEDS_NEWER, NOT_READY])(
     'gives no verdict on what depends on its counterpart (%#)',
     async (object) => {
-      await expect((await blind()).write(object)).rejects.toThrow(Undecided);
+      await expect((await stale()).write(object)).rejects.toThrow(Undecided);
     },
   );
 
@@ -270,13 +340,13 @@ describe('with the cluster out of sight', () => {
     ['more memory', edited(({ container }) => (container.resources = { limits: { memory: '1Gi' } }))],
     ['scaling to zero', edited(({ object }) => (object.spec.replicas = 0))],
   ])('admits %s, with a warning', async (_, object) => {
-    const { ask } = await blind();
+    const { ask } = await stale();
     const { allowed, warnings } = await ask(object);
     expect([allowed, warnings.join()]).toEqual([true, expect.stringContaining('no answer')]);
   });
 
-  /** A blind replica of a cluster that began as OLDER with PLAIN, and then took these writes. */
-  async function blindAfter(...writes) {
+  /** A replica that cannot read a cluster that began as OLDER with PLAIN, and then took these writes. */
+  async function staleAfter(...writes) {
     const { start } = clusterOf([OLDER, PLAIN]);
     for (const object of writes) expect(await start().write(object)).toBe('admitted');
     const replica = start();
@@ -285,19 +355,19 @@ describe('with the cluster out of sight', () => {
   }
 
   it('admits no return that is fatal beside what the counterpart has become', async () => {
-    const { write } = await blindAfter(NEWER, NEEDS_NEWER);
+    const { write } = await staleAfter(NEWER, NEEDS_NEWER);
     await expect(write(OLDER)).rejects.toThrow(Undecided);
     expect(await write(PLAIN)).toBe('admitted');
   });
 
   it('admits only one of two returns that are fatal together', async () => {
-    const { ask } = await blindAfter(NEWER, NEEDS_NEWER, PLAIN);
+    const { ask } = await staleAfter(NEWER, NEEDS_NEWER, PLAIN);
     expect((await ask(NEEDS_NEWER)).allowed).toBe(true);
     await expect(ask(OLDER)).rejects.toThrow(Undecided);
   });
 
   it('admits the return of either half when both have changed harmlessly', async () => {
-    const { ask } = await blindAfter(corednsConfigMap(corefile({ plugins: ['log'] })), NEWER);
+    const { ask } = await staleAfter(corednsConfigMap(corefile({ plugins: ['log'] })), NEWER);
     for (const object of [PLAIN, OLDER]) expect((await ask(object)).allowed).toBe(true);
   });
 
@@ -333,7 +403,7 @@ describe('with the cluster out of sight', () => {
   });
 
   it('admits a re-sync and a deletion', async () => {
-    const { ask } = await blind();
+    const { ask } = await stale();
     for (const request of [{}, { operation: 'DELETE', object: null }])
       expect((await ask(NEWER, request)).allowed).toBe(true);
   });
@@ -370,7 +440,7 @@ describe("RKE2's Helm job", () => {
     if (allowed) expect(response.warnings.join()).toMatch(/failurePolicy: abort.*\[version-match\]/);
   });
 
-  it('gets no error while the cluster is out of sight', async () => {
+  it('gets no error while the cluster cannot be read', async () => {
     const { validate, cluster } = admission({ kubernetes: KUBERNETES });
     cluster.failure = 'no answer';
     expect((await validate(byJob(NEWER))).allowed).toBe(true);
