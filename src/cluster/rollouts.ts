@@ -22,7 +22,7 @@ const conditions = listOfItems(
 );
 const containerState = maybe(
   z.object({
-    running: maybe(z.object({})),
+    running: maybe(z.object({ startedAt: optionalText })),
     waiting: maybe(z.object(explained)),
     terminated: maybe(z.object({ ...explained, exitCode: z.number() })),
   }),
@@ -130,6 +130,7 @@ function observedPod(pod: ListedPod, containerName: string | undefined) {
   return {
     name: metadata.name,
     createdAt: createdAt(pod),
+    startedAt: Date.parse(state?.running?.startedAt ?? '') || 0,
     container: container?.name ?? '',
     run: `${metadata.uid ?? metadata.name} ${restartCount}`,
     image: container?.image,

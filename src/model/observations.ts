@@ -27,6 +27,8 @@ export interface ObservedPod {
   readonly createdAt: number;
   /** The DNS container's name. */
   readonly container: string;
+  /** When that container last started, or 0. */
+  readonly startedAt: number;
   /** Another for each start of that container. */
   readonly run: string;
   readonly image: string | undefined;

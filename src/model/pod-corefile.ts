@@ -63,13 +63,14 @@ function refusalOf(stored: StoredCorefile, { failed }: ReloadLog, now: number): 
 
 function isLoaded(
   { hashes, writtenAt }: StoredCorefile,
-  { createdAt }: ObservedPod,
+  { createdAt, startedAt }: ObservedPod,
   log: ReloadLog,
 ): boolean {
   if (log.loaded && hashes) return hashes.includes(log.loaded.hash);
   if (writtenAt === undefined || log.failed) return false;
-  // A container that restarts may still find the earlier files, so only a new pod or a reload counts.
-  return createdAt >= writtenAt || (log.loaded !== undefined && log.loaded.at >= writtenAt);
+  // A container that restarts soon after the write may still find the earlier files.
+  const hasStartedOnIt = createdAt >= writtenAt || startedAt >= writtenAt + RELOAD_WITHIN_MS;
+  return hasStartedOnIt || (log.loaded !== undefined && log.loaded.at >= writtenAt);
 }
 
 /** `log` is the reason why there is none, if it could not be read. */

@@ -5,7 +5,7 @@ import { OUTSIDE } from '../../scripts/lab/node.js';
 import { ImageBuilder } from '../../scripts/lab/node-images.js';
 import { corednsConfigMap } from '../../scripts/lab/objects.js';
 import { waitFor } from '../../scripts/lab/wait.js';
-import { RELEASE } from '../support/chart.js';
+import { CHART, RELEASE } from '../support/chart.js';
 import { isLongRun } from '../support/long-run.js';
 import { dnsSurroundings, LAB_COREFILE, listOf, quickCoredns, withBreakGlass } from './dns-objects.js';
 import { COREDNS, GUARD, PATIENTLY } from './guarded-node.js';
@@ -197,7 +197,7 @@ describeNode('on a real node with the guard installed', () => {
     expect(await restore()).toMatch(/-\s+loadbalanse\n\+\s+loadbalance.*break-glass/s);
     expect(await lab().dig('git.corp.test')).toBe('192.0.2.77');
 
-    await lab().inGuardNamespace('scale', `deployment/${RELEASE}`, '--replicas=2');
+    await lab().helm('upgrade', RELEASE, CHART, '--reuse-values', '--force-conflicts');
     await lab().settled(GUARD);
     await lab().expectRecovery();
     expect(await kept()).toHaveLength(2);

@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import { tooLarge } from '../../audit/state-keeper.js';
 import type { StateHistory } from '../../cluster/kept-states.js';
 import { idOf } from '../../kube/kept-object.js';
+import { isWorkloadKind } from '../../kube/kinds/index.js';
 import { labelOf } from '../../policy/outage/fault.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
@@ -37,6 +38,9 @@ export interface RestoreOptions extends CommonOptions {
 }
 
 const NONE_KEPT = 'The guard keeps a state once every pod is ready on the stored template and Corefile.';
+
+const IF_GUARD_IS_DOWN =
+  'If the guard is down, restore needs the verb break-glass. Or switch it off first: kubectl delete validatingwebhookconfiguration -l app.kubernetes.io/name=coredns-guard';
 
 function warnOfGaps({ states, notKept }: StateHistory): void {
   if (notKept)
@@ -95,12 +99,10 @@ async function rehearse(writer: StateWriter, steps: readonly Step[]): Promise<bo
   const results = await Promise.all(
     steps.map(async (step) => ({ step, ...(await writer.write(step, true)) })),
   );
-  const failures = results.filter(({ failure }) => failure !== undefined);
-  for (const { step, failure } of failures) print(`${labelOf(idOf(step.kept))} would be refused: ${failure}`);
-  if (failures.length > 0)
-    print(
-      'Nothing was written. While the guard is down, restore needs the verb break-glass, or this first: kubectl delete validatingwebhookconfiguration -l app.kubernetes.io/name=coredns-guard',
-    );
+  const failures = results.flatMap(({ step, result }) => (result.ok ? [] : { step, ...result }));
+  for (const { step, reason } of failures) print(`${labelOf(idOf(step.kept))} would be refused: ${reason}`);
+  if (failures.some(({ status }) => status === 500)) print(IF_GUARD_IS_DOWN);
+  if (failures.length > 0) print('Nothing was written.');
   else if (results.some(({ usedBreakGlass }) => usedBreakGlass))
     print('The guard does not answer, or does not admit these writes, so they carry a break-glass reason.');
   return failures.length === 0;
@@ -109,15 +111,28 @@ async function rehearse(writer: StateWriter, steps: readonly Step[]): Promise<bo
 async function writeAll(writer: StateWriter, steps: readonly Step[]): Promise<boolean> {
   for (const step of steps) {
     const label = labelOf(idOf(step.kept));
-    const { failure } = await writer.write(step, false);
+    const { result } = await writer.write(step, false);
     print(
-      failure === undefined
+      result.ok
         ? `Wrote ${label}.`
-        : `${label} was not written: ${failure}\nRun restore again to go on.`,
+        : `${label} was not written: ${result.reason}\nRun restore again to go on.`,
     );
-    if (failure !== undefined) return false;
+    if (!result.ok) return false;
   }
   return true;
+}
+
+/** Without a policy, the state itself says which workloads are CoreDNS. */
+async function settingsFor(
+  { objects }: WholeState,
+  { api }: NamedCluster,
+  options: RestoreOptions,
+): Promise<Settings> {
+  const { settings, origin } = await policyOf(api, givenPolicy(options), options);
+  const targets = objects
+    .filter(({ kind }) => isWorkloadKind(kind))
+    .map(({ metadata: { namespace, name } }) => ({ namespace, name, configMaps: [] }));
+  return origin === 'default' ? { ...settings, targets } : settings;
 }
 
 async function confirmLive(
@@ -160,7 +175,7 @@ async function restoreIn(cluster: NamedCluster, options: RestoreOptions): Promis
     print(`There is nothing to restore: ${why}`);
     return EXIT.denied;
   }
-  const { settings } = await policyOf(api, givenPolicy(options), options);
+  const settings = await settingsFor(state, cluster, options);
   const steps = planFor(state, live, await workloadsThatRefused(cluster, settings));
   print(
     ...heading(state, history, live, cluster),

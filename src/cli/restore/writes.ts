@@ -16,8 +16,7 @@ const CONFLICT_PAUSE_MS = 250;
 const REASON_PREFIX = 'coredns-guard restore to state ';
 
 export interface WriteResult {
-  /** Undefined if it went through. */
-  readonly failure: string | undefined;
+  readonly result: ApiResult;
   readonly usedBreakGlass: boolean;
 }
 
@@ -37,8 +36,7 @@ export class StateWriter {
   async write(step: Step, isDryRun: boolean): Promise<WriteResult> {
     const result = await this.#writeOnce(step, isDryRun);
     const mayBeGuard = !result.ok && (result.status === 403 || result.status === 500);
-    if (!mayBeGuard || this.#forced.has(step))
-      return { failure: result.ok ? undefined : result.reason, usedBreakGlass: this.#forced.has(step) };
+    if (!mayBeGuard || this.#forced.has(step)) return { result, usedBreakGlass: this.#forced.has(step) };
     this.#forced.add(step);
     return this.write(step, isDryRun);
   }

@@ -11,6 +11,7 @@ import { readTenants } from '../../cluster/tenants.js';
 import { CONTROL_PLANE_FIELDS, isControlPlaneKind } from '../../kube/control-plane-fields.js';
 import type { KubernetesVersion } from '../../kube/kubernetes-version.js';
 import { worldOf } from '../../model/world.js';
+import { type StandingAdvisory, standingAdvisories } from '../../policy/advisories/advisories.js';
 import { isDenial } from '../../policy/evaluate.js';
 import { type Recovery, recoveryOf } from '../../policy/recovery.js';
 import type { Settings } from '../../settings/schema.js';
@@ -39,6 +40,7 @@ export interface ClusterStatus {
   readonly report: AuditReport;
   readonly webhook: Enforcement;
   readonly recovery: Recovery;
+  readonly advisories: readonly StandingAdvisory[];
   readonly unchecked: readonly string[];
 }
 
@@ -104,7 +106,17 @@ export async function inspect(
   const ofPolicy =
     obstacle === undefined ? [] : [`The installed policy (pass it with --policy): ${obstacle}`];
   const unchecked = [...ofPolicy, ...report.unchecked, ...tenants];
-  return { cluster: name, guardVersion, healthy, policy, report, webhook, recovery, unchecked };
+  return {
+    cluster: name,
+    guardVersion,
+    healthy,
+    policy,
+    report,
+    webhook,
+    recovery,
+    advisories: standingAdvisories(world),
+    unchecked,
+  };
 }
 
 /** The policy of `--policy`, which stands in for the installed one. */

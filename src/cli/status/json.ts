@@ -16,16 +16,8 @@ const podsJson = ({ observed }: AuditReport) =>
     })),
   );
 
-export function asJson({
-  cluster,
-  guardVersion,
-  healthy,
-  policy,
-  report,
-  webhook,
-  recovery,
-  unchecked,
-}: ClusterStatus) {
+export function asJson(status: ClusterStatus) {
+  const { cluster, guardVersion, healthy, policy, report, webhook, recovery, advisories, unchecked } = status;
   const { resolution, running, findings, breakGlass, observed, tenants } = report;
   return {
     cluster: cluster ?? null,
@@ -55,6 +47,7 @@ export function asJson({
     tenants: tenants.map(objectKey),
     webhook,
     recovery,
+    advisories,
     findings: findings.map(({ rule, severity, place, message }) => ({
       rule,
       severity,

@@ -69,7 +69,14 @@ function serviceRows(report: AuditReport, settings: Settings): string[] {
   ];
 }
 
-export function asText({ policy, report, webhook, recovery, unchecked }: ClusterStatus): string[] {
+export function asText({
+  policy,
+  report,
+  webhook,
+  recovery,
+  advisories,
+  unchecked,
+}: ClusterStatus): string[] {
   const { resolution, running, findings, breakGlass, tenants } = report;
   const images = running.flatMap((each) => runningTexts(each, report));
   return [
@@ -92,6 +99,7 @@ export function asText({ policy, report, webhook, recovery, unchecked }: Cluster
     ...breakGlass.map(({ object, reason }) =>
       row('Break-glass', `${quoted(reason)} on ${objectKey(object)}`),
     ),
+    ...advisories.map(({ text }) => row('Advisory', printable(text, MAX_LINE_LENGTH))),
     ...unchecked.map((text) => row('Not checked', printable(text, MAX_LINE_LENGTH))),
     row('Findings', findings.length === 0 ? 'none' : String(findings.length)),
     ...findings.map(

@@ -7,6 +7,7 @@ import { isRecord, valueAt } from '../../kube/fields.js';
 import { type ConfigMap, isWorkload, type KubeObject, type Workload } from '../../kube/kinds/index.js';
 import { mountedConfigMaps } from '../../kube/pod-template.js';
 import { type ObjectId, objectKey } from '../../kube/types.js';
+import type { ChartOptions } from '../../manifests/helm/render.js';
 import type { Input } from '../../manifests/read.js';
 import { readApplied } from '../../manifests/repository.js';
 import { runningCoredns } from '../../model/running.js';
@@ -21,6 +22,9 @@ import { READ_DEADLINE_MS, readFromCluster } from '../environment.js';
 import { givenObjects, passedOver, withGivenTargets } from '../given-objects.js';
 import type { NamedCluster } from '../status/cluster.js';
 
+const NOT_RENDERED =
+  'Helm did not render the release, so its Corefile and image were tried in the pod that runs now. Give --chart or --fetch-charts.';
+
 export interface TriedChange {
   readonly workload: Workload;
   readonly raw: unknown;
@@ -31,8 +35,12 @@ export interface TriedChange {
   readonly notices: readonly string[];
 }
 
-const rawIn = ({ manifests }: Input, id: ObjectId): unknown =>
-  manifests.findLast((each) => objectKey(each.id) === objectKey(id))?.value;
+export interface ChangeOptions extends ChartOptions {
+  readonly image?: string;
+}
+
+const manifestIn = ({ manifests }: Input, id: ObjectId) =>
+  manifests.findLast((each) => objectKey(each.id) === objectKey(id));
 
 function objectsIn(input: Input, cluster: ClusterView, settings: Settings): KubeObject[] {
   const given = givenObjects(input, cluster, settings);
@@ -67,13 +75,15 @@ function withContainer(raw: unknown, { pod }: Workload, fields: object): unknown
 function decoded(raw: unknown, id: ObjectId): Workload {
   const result = decodeObject(raw, id);
   if (result.ok && isWorkload(result.object)) return result.object;
-  throw new InputError(`${printable(objectKey(id))} is not in the cluster. Give its manifest too.`);
+  throw new InputError(
+    `${printable(objectKey(id))} is not in the cluster. Give its manifest too, or its chart to --chart.`,
+  );
 }
 
 /** With the image of `--image` or of a chart's values, and with an empty tag filled as the webhook would. */
 function withImage(source: unknown, named: Workload, image: string | undefined, world: World) {
   const own = decoded(source, named);
-  const wanted = withContainer(source, own, { image: image ?? corednsContainer(named.pod)?.image });
+  const wanted = withContainer(source, own, { image: image ?? corednsContainer(own.pod)?.image });
   const writes = [{ object: decoded(wanted, named), origin: 'manifest' as const }];
   const filled = fillDefaults({ writes, cluster: world }, world.settings).change.writes[0]?.object;
   const container = isWorkload(filled) ? corednsContainer(filled.pod) : undefined;
@@ -83,7 +93,7 @@ function withImage(source: unknown, named: Workload, image: string | undefined, 
 
 /** Only a manifest has bytes that are no text. */
 function contentOf(configMap: ConfigMap, input: Input): object {
-  const binaryData = valueAt(rawIn(input, configMap), ['binaryData']);
+  const binaryData = valueAt(manifestIn(input, configMap)?.value, ['binaryData']);
   const texts = [...configMap.files].filter(([key]) => valueAt(binaryData, [key]) === undefined);
   return { data: Object.fromEntries(texts), binaryData };
 }
@@ -97,12 +107,12 @@ function refuseBadImage(image: string | undefined): void {
 /** Throws `InputError`. */
 export async function changeIn(
   paths: readonly string[],
-  image: string | undefined,
+  options: ChangeOptions,
   cluster: NamedCluster,
   policy: Settings,
 ): Promise<TriedChange> {
-  refuseBadImage(image);
-  const input = await readApplied(paths, policy);
+  refuseBadImage(options.image);
+  const input = await readApplied(paths, policy, options);
   const first = await readFromCluster(cluster, policy, { groups: [] });
   const settings = withGivenTargets(policy, scopeFor(policy, first.kubernetes), input);
   const view = await readFromCluster(cluster, settings, {
@@ -125,7 +135,12 @@ export async function changeIn(
 
   const stored = await readRaw(cluster.api, named, READ_DEADLINE_MS);
   if (!stored.ok) throw new InputError(`cannot read the cluster: ${stored.reason}`);
-  const { raw, workload } = withImage(rawIn(input, named) ?? stored.value, named, image, before);
+  const { value, installer } = manifestIn(input, named) ?? {};
+  // A model of a chart knows the image and the Corefile, but not the whole pod.
+  const source = installer?.isModelled ? stored.value : (value ?? stored.value);
+  const isImageKnown = installer === undefined || (installer.guessed.length === 0 && !installer.platform);
+  const image = options.image ?? (isImageKnown ? corednsContainer(named.pod)?.image : undefined);
+  const { raw, workload } = withImage(source, named, image, before);
   const configMaps = given.filter((object) => mounts(workload, object));
   const hasMore = input.objectCount > configMaps.length + Number(given.includes(named));
   return {
@@ -136,6 +151,7 @@ export async function changeIn(
     after: worldOf(settings, view, view.objects.with([...given, workload])),
     notices: [
       ...passedOver(input),
+      ...(installer?.isModelled ? [NOT_RENDERED] : []),
       ...others.map((each) => `${printable(objectKey(each))} changes too, and was not tried.`),
       ...(hasMore
         ? [

@@ -18,15 +18,14 @@ import { loopbackCaveat, NotAsked } from '../status/ask-pod.js';
 import { givenPolicy, policyOf, withCluster } from '../status/cluster.js';
 import { columns } from '../status/table.js';
 import { row } from '../status/text.js';
-import { changeIn, type TriedChange } from './change.js';
+import { changeIn, type ChangeOptions, type TriedChange } from './change.js';
 import { type Trial, trialOf } from './objects.js';
 import { type AskedQuestion, askTrial, triedServer } from './questions.js';
 import { createTrial, removeTrial, requirePermissions } from './resources.js';
 import { PodStart, type Stage, STAGES } from './start.js';
 
-export interface TryOptions extends CommonOptions {
+export interface TryOptions extends CommonOptions, ChangeOptions {
   readonly filename?: readonly string[];
-  readonly image?: string;
   /** In seconds. */
   readonly timeout: number;
   readonly output: 'text' | 'json';
@@ -224,7 +223,7 @@ export function tryChange(paths: readonly string[], options: TryOptions): Promis
   return withCluster('try', options, async (cluster) => {
     const { api } = cluster;
     const policy = await policyOf(api, given, options);
-    const change = await changeIn(paths, options.image, cluster, policy.settings);
+    const change = await changeIn(paths, options, cluster, policy.settings);
     const trial = trialOf(change, randomBytes(4).toString('hex'));
     await requirePermissions(api, trial);
 

@@ -9,6 +9,8 @@ export function addTry(program: Command): void {
     .argument('[path...]', 'the same as --filename')
     .option('-f, --filename <path...>', 'files, folders, a bare Corefile, or - for standard input')
     .option('--image <image>', 'the CoreDNS image to run')
+    .option('--chart <path>', 'as for check: render releases with helm, from this chart')
+    .option('--fetch-charts', 'as for check: render them from their chart repositories')
     .option('--timeout <seconds>', 'time for the pod to become ready', integerIn(1, HOUR_SECONDS), 120)
     .addOption(output('json'))
     .action(async (paths: string[], options: TryOptions) =>

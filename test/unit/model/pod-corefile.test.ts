@@ -43,6 +43,12 @@ it.each([
     'loaded',
   ],
   ['no reload yet of such a Corefile', { log: loaded('any'), stored: UNHASHED }, 'waiting'],
+  [
+    'no reload, and a restart just after the write',
+    { log: { isWhole: true }, startedAt: WRITTEN + 1 },
+    'needs-restart',
+  ],
+  ['no reload, and a restart long after it', { log: { isWhole: true }, startedAt: 2 * WRITTEN }, 'loaded'],
   ['a rotated log, soon after the write', { log: ROTATED }, 'waiting'],
   ['a rotated log, long after the write', { log: ROTATED, minutes: 4 }, 'unknown'],
   ['a log that is closed to the user', { log: '403', minutes: 4 }, 'unknown'],
@@ -51,8 +57,8 @@ it.each([
     { log: { isWhole: true }, stored: { writtenAt: undefined } },
     'unknown',
   ],
-])('a pod with %s', (_, { log, stored, createdAt = 0, minutes = 1 }, state) => {
-  expect(podCorefile({ ...STORED, ...stored }, { createdAt }, log, WRITTEN + minutes * MINUTE).state).toBe(
-    state,
-  );
+])('a pod with %s', (_, { log, stored, createdAt = 0, startedAt = 0, minutes = 1 }, state) => {
+  expect(
+    podCorefile({ ...STORED, ...stored }, { createdAt, startedAt }, log, WRITTEN + minutes * MINUTE).state,
+  ).toBe(state);
 });
