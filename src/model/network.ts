@@ -7,6 +7,7 @@ import { parseCIDR } from '../go/net.js';
 import { embeddedYaml } from '../kube/embedded-yaml.js';
 import { optionalText } from '../kube/fields.js';
 import type { ObjectId } from '../kube/types.js';
+import { entryOf } from '../text/maps.js';
 import type { World } from './world.js';
 
 /** The domain that nearly every cluster has. It serves for examples, and no denial rests on it. */
@@ -44,7 +45,7 @@ export interface ClusterNetwork {
   readonly clusterDns: readonly string[];
 }
 
-export function networkOf(world: World): ClusterNetwork {
+function readNetwork(world: World): ClusterNetwork {
   const { clusterDomain, podNetworks } = world.settings.dns;
   const { kubeadm } = world.resolution;
   const kubelet = kubeletConfigOf(world);
@@ -57,3 +58,7 @@ export function networkOf(world: World): ClusterNetwork {
     clusterDns: kubelet?.clusterDNS ?? [],
   };
 }
+
+const networks = new WeakMap<World, ClusterNetwork>();
+
+export const networkOf = (world: World): ClusterNetwork => entryOf(networks, world, () => readNetwork(world));

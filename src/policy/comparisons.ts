@@ -124,16 +124,16 @@ function objectsOnPath(service: ObjectId, { objects, scope }: World): ObjectId[]
 }
 
 function services({ before, after }: Worlds): Comparison[] {
-  const goneNodeLocals = before.objects
-    .workloads()
-    .filter((each) => after.deletedKeys.has(objectKey(each)) && before.scope.roleOf(each) === 'node-local');
+  const nodeLocals = [before, after].flatMap(({ objects, scope }) =>
+    objects.workloads().filter((each) => scope.roleOf(each) === 'node-local'),
+  );
   const upstream = nodeLocalUpstreamOf(after);
   // A Service that neither world holds may only be unread.
   const upstreams =
     upstream && (after.objects.find(upstream) ?? before.objects.find(upstream)) ? [upstream] : [];
   return [...dnsServiceIds(after, before), ...upstreams].map((id) => {
     const subjectsIn = (world: World) => ({ world, images: [], service: servicePathOf(id, world) });
-    const inputs = [...objectsOnPath(id, after), ...objectsOnPath(id, before), ...goneNodeLocals];
+    const inputs = [...objectsOnPath(id, after), ...objectsOnPath(id, before), ...nodeLocals];
     return { after: subjectsIn(after), before: subjectsIn(before), ...touching(inputs, after) };
   });
 }

@@ -7,7 +7,7 @@ import { fateOf, questionFor } from '../../dns/answer.js';
 import type { Answer, Ending, Question, Surroundings } from '../../dns/types.js';
 import type { IpAddress } from '../../go/net.js';
 import { printable, quoted } from '../../text/printable.js';
-import { nodeLocalHopOf, nodeLocalInFront } from '../../model/node-local/questions.js';
+import { forcesTcp, nodeLocalHopOf, nodeLocalInFront } from '../../model/node-local/questions.js';
 import { cannotStart, type LoadedCorefile } from '../../model/corefile.js';
 import { destinationsOf, podsAt } from '../../model/network-policy/destinations.js';
 import { ON_NODE, type Peer, podPeer, workloadPeer } from '../../model/network-policy/peers.js';
@@ -224,28 +224,45 @@ function clientPeer({ namespace, pod: named, client }: PathQuery, world: World):
   return client ? { ...peer, addresses: AddressSet.only(client) } : peer;
 }
 
-/** The Service that pods ask, and the one that the question takes. They differ behind NodeLocal DNSCache. */
-interface Services {
+/** What lies between a pod and the servers. */
+interface Approach {
+  /** The Service that pods ask. */
   readonly asked: ServicePath;
+  readonly nodeLocal: DnsServer | undefined;
+  /** The Service that leads on to the servers, and the query that it gets. NodeLocal DNSCache may change both. */
   readonly taken: ServicePath;
+  readonly onward: PathQuery;
 }
 
-function wholeWay({ asked, taken }: Services, delivery: Delivery, query: PathQuery, world: World): Leg {
+function approachOf(asked: ServicePath, query: PathQuery, world: World): Approach {
   const nodeLocal = nodeLocalInFront(world);
-  const direct = fromService(taken, delivery, query, world);
-  const serverOver = (protocol: Protocol) =>
+  const upstream = nodeLocalUpstreamOf(world);
+  return {
+    asked,
+    nodeLocal,
+    taken: upstream && world.objects.find(upstream) ? servicePathOf(upstream, world) : asked,
+    onward: nodeLocal && forcesTcp(nodeLocal) ? { ...query, protocol: 'tcp' } : query,
+  };
+}
+
+function wholeWay(
+  { asked, nodeLocal, taken, onward }: Approach,
+  delivery: Delivery,
+  query: PathQuery,
+  world: World,
+): Leg {
+  const direct = fromService(taken, delivery, onward, world);
+  const server =
     delivery.pod && !delivery.pod.isAssumed
-      ? [podsAt(delivery.pod.workload, protocol, delivery.port, world)]
+      ? [podsAt(delivery.pod.workload, protocolOf(onward), delivery.port, world)]
       : [];
   const destinations = destinationsOf(asked, protocolOf(query), world);
-  const [own] = nodeLocal ? [] : serverOver(protocolOf(query));
-  const isOwnAsked = own !== undefined && destinations.some(({ name }) => name === own.name);
-  const first = passageOf(clientPeer(query, world), isOwnAsked ? [own] : destinations, world);
+  const isServerAsked = nodeLocal === undefined && destinations.some(({ name }) => name === server[0]?.name);
+  const first = passageOf(clientPeer(query, world), isServerAsked ? server : destinations, world);
   if (nodeLocal === undefined) return behindPolicies(first, direct, query);
-  // Its stock Corefile forwards with force_tcp.
-  const second = passageOf(workloadPeer(nodeLocal.workload, world), serverOver('TCP'), world);
-  const onward = behindPolicies(second?.policies.length === 0 ? undefined : second, direct, query);
-  return behindPolicies(first, fromNodeLocal(nodeLocal, onward, query, world), query);
+  const second = passageOf(workloadPeer(nodeLocal.workload, world), server, world);
+  const behind = behindPolicies(second?.policies.length === 0 ? undefined : second, direct, query);
+  return behindPolicies(first, fromNodeLocal(nodeLocal, behind, query, world), query);
 }
 
 /** A pod with name servers of its own, or with the node's, never comes this way. */
@@ -276,11 +293,10 @@ export function pathsOf(query: PathQuery, world: ExplainedWorld): QuestionPath[]
   if (asked === undefined) return [];
   const aside = elsewhere(asked, query, world);
   if (aside) return [{ ...follow(aside, query), servers: [] }];
-  const upstream = nodeLocalUpstreamOf(world);
-  const taken = upstream && world.objects.find(upstream) ? servicePathOf(upstream, world) : asked;
+  const approach = approachOf(asked, query, world);
   const byEnding = new Map<string, QuestionPath>();
-  for (const delivery of deliveriesOf(taken, protocolOf(query), world)) {
-    const path = follow(wholeWay({ asked, taken }, delivery, query, world), query);
+  for (const delivery of deliveriesOf(approach.taken, protocolOf(approach.onward), world)) {
+    const path = follow(wholeWay(approach, delivery, query, world), query);
     const { name, answer } = path;
     const key = `${name} ${fateOf(answer)} ${answer.outcome === 'unknown' ? answer.reason : ''}`;
     const same = byEnding.get(key);

@@ -97,6 +97,9 @@ export interface Decision {
   readonly by: Policy | undefined;
 }
 
+const byName = (one: Policy, other: Policy): number =>
+  Number(one.name > other.name) - Number(one.name < other.name);
+
 export function decide({ pod, applying, unread }: PodPolicies, peer: Peer, traffic: Traffic): Decision {
   const matching = applying
     .flatMap((source) =>
@@ -109,7 +112,7 @@ export function decide({ pod, applying, unread }: PodPolicies, peer: Peer, traff
         return truth === NO ? [] : { rule, source, truth, order: rule.order ?? KUBERNETES_ORDER };
       }),
     )
-    .sort((a, b) => a.order - b.order || a.source.policy.name.localeCompare(b.source.policy.name));
+    .sort((a, b) => a.order - b.order || byName(a.source.policy, b.source.policy));
   const last = matching.findIndex(({ truth, source }) => truth === YES && source.selects === YES);
   const reached = last === -1 ? matching : matching.slice(0, last + 1);
   const denials = new Set(reached.map(({ rule }) => rule.denies === true));

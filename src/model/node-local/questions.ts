@@ -58,6 +58,10 @@ export function nodeLocalInFront(world: World): DnsServer | undefined {
   return pods.filter(isServer).find((nodeLocal) => mayBeAsked(nodeLocal, world));
 }
 
+/** The stock Corefile forwards to CoreDNS with `force_tcp`. */
+export const forcesTcp = ({ corefile }: DnsServer): boolean =>
+  configsOf(corefile.blocks, 'forward').some(({ forcedProtocol }) => forcedProtocol === 'tcp');
+
 export const upstreamsOf = (outcome: Outcome): readonly string[] =>
   outcome.outcome === 'forwarded' ? outcome.to : [];
 

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DNS_PORT } from '../../dns/answer.js';
 import { shownList } from '../../dns/names.js';
+import { ACCOUNT_NAME, OF_NAMESPACE } from '../../kube/network/conditions.js';
 import type { Place } from '../../kube/place.js';
 import { objectKey } from '../../kube/types.js';
 import {
@@ -57,6 +58,18 @@ function cutOf(pod: Peer, inNamespace: NamespacePolicies, { destinations }: Way)
   return undefined;
 }
 
+/** The usual case, which spares looking at each selector. */
+function letsEveryPodOut(
+  namespace: string,
+  inNamespace: NamespacePolicies,
+  { world, destinations }: Way,
+): boolean {
+  const policies = policiesOf(podPeer({ namespace }, world), 'egress', inNamespace);
+  return destinations.every((alternatives) =>
+    alternatives.some(({ peer, traffic }) => decide(policies, peer, traffic).verdict === 'allowed'),
+  );
+}
+
 interface Loss extends Cut {
   readonly client: Client;
   readonly place: Place;
@@ -70,7 +83,7 @@ function lossesIn(namespace: string, now: Way, before: Way | undefined, isStandi
   const { world } = now;
   const isWritten = ({ policy }: { policy: Place['object'] }) => world.writtenKeys.has(objectKey(policy));
   const policies = policiesIn(namespace, world);
-  if (policies.sections.length === 0) return [];
+  if (letsEveryPodOut(namespace, policies, now)) return [];
   const earlier = before && policiesIn(namespace, before.world);
   const sections = [
     ...policies.sections.filter(isWritten),
@@ -100,8 +113,10 @@ function whoOf(losses: readonly Loss[]): string {
     ? 'the namespaces that it selects'
     : `the namespace${namespaces.length > 1 ? 's' : ''} ${shownList(namespaces, 'and')}`;
   const kinds = clients.map(({ workload, labels = [] }) => {
-    const own = [...labels].filter(([key]) => !key.includes(':'));
-    const text = own.map(([key, value]) => (value === '' ? key : `${key}=${value}`)).join();
+    const text = [...labels]
+      .filter(([key]) => !key.startsWith(OF_NAMESPACE))
+      .map(([key, value]) => (key === ACCOUNT_NAME ? `the account ${value}` : `${key}=${value || '*'}`))
+      .join();
     return workload === undefined ? text && `with ${text}` : `of ${workload}`;
   });
   return kinds.includes('')
@@ -140,8 +155,7 @@ function touchedNamespaces({ writtenKeys, deletedKeys, scope }: World): string[]
 }
 
 export const clientFaults: Check<ServicePath> = (path, world, oldPath) => {
-  if (POLICY_KINDS.every((kind) => world.objects.ofKind(kind).length === 0) || !isAskedByPods(path, world))
-    return [];
+  if (!POLICY_KINDS.some((kind) => world.objects.hasHeld(kind)) || !isAskedByPods(path, world)) return [];
   const now = wayOf(path, world);
   const before = oldPath && world.before && wayOf(oldPath, world.before);
   const isStanding = oldPath?.servers.length === 0 && path.servers.length > 0;

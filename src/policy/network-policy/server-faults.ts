@@ -17,7 +17,7 @@ import {
 import { podsAt } from '../../model/network-policy/destinations.js';
 import { ON_NODE, type Peer, type Traffic, workloadPeer } from '../../model/network-policy/peers.js';
 import { networkOf } from '../../model/network.js';
-import { nodeLocalInFront } from '../../model/node-local/questions.js';
+import { forcesTcp, nodeLocalInFront } from '../../model/node-local/questions.js';
 import type { Protocol } from '../../model/path/service-path.js';
 import { likelyPort } from '../../model/questions.js';
 import type { DnsPod } from '../../model/server.js';
@@ -57,53 +57,56 @@ function queriesTo(
   return podsAt(workload, protocol, port, world).traffic;
 }
 
+const fixFor = (udp: Traffic, tcp: Traffic): string =>
+  `Allow UDP ${udp.port} and TCP ${tcp.port} in a rule with no "from". A namespaceSelector leaves out NodeLocal DNSCache and all else on the nodes' network.`;
+
+function gapFromNodeLocal(
+  policies: PodPolicies,
+  { workload }: DnsPod,
+  traffic: Traffic,
+  world: World,
+): Blocked | undefined {
+  const decision = decide(policies, workloadPeer(workload, world), traffic);
+  const from = workload.pod.hostNetwork
+    ? "other nodes' own addresses"
+    : `the pods of ${workloadName(workload)}`;
+  const message = `${traffic.protocol} ${traffic.port} in from ${from}, so NodeLocal DNSCache resolves no Service name`;
+  return isDenied(decision) ? { identity: 'NodeLocal', decision, message, isUncertain: true } : undefined;
+}
+
+function gapFromPods(policies: PodPolicies, udp: Traffic, tcp: Traffic, world: World): Blocked | undefined {
+  const unlike = new Map([[NAMESPACE_NAME, policies.pod.namespace ?? '']]);
+  const anyPod: Peer = { roles: { pod: YES }, unlike, addresses: networkOf(world).pods };
+  const overUdp = decide(policies, anyPod, udp);
+  if (isDenied(overUdp)) {
+    const message = `UDP ${udp.port} in from other namespaces, so their pods resolve no name`;
+    return { identity: 'UDP', decision: overUdp, message };
+  }
+  const labels = new Map([[NAMESPACE_NAME, '']]);
+  const ofPlainPod = decide(
+    policies,
+    { ...anyPod, labels, hasAllLabels: true, hasAllNamespaceLabels: true },
+    udp,
+  );
+  if (isDenied(ofPlainPod) && !isMeant(overUdp)) {
+    const message = `UDP ${udp.port} in from all pods, only from those that it selects`;
+    return { identity: 'clients', decision: ofPlainPod, message, isUncertain: true };
+  }
+  const overTcp = decide(policies, anyPod, tcp);
+  const message = `TCP ${tcp.port} in from other namespaces, so answers too long for UDP fail`;
+  return isDenied(overTcp) ? { identity: 'TCP', decision: overTcp, message, isMinor: true } : undefined;
+}
+
 function ingressGaps(policies: PodPolicies, pod: DnsPod, world: World): Blocked[] {
   const [udp, tcp] = [queriesTo(pod, 'UDP', world), queriesTo(pod, 'TCP', world)];
-  const fix = `Allow UDP ${udp.port} and TCP ${tcp.port} in a rule with no "from". A namespaceSelector leaves out NodeLocal DNSCache and all else on the nodes' network.`;
-  const blocked = (identity: string, decision: Decision, message: string, more: Partial<Fault> = {}) => [
-    { identity, decision, message: `${message}. ${fix}`, ...more },
-  ];
-  const nodeLocal = pod.flavour === 'coredns' ? nodeLocalInFront(world)?.workload : undefined;
-  if (nodeLocal) {
-    // Its stock Corefile forwards with force_tcp.
-    const decision = decide(policies, workloadPeer(nodeLocal, world), tcp);
-    const from = nodeLocal.pod.hostNetwork
-      ? "other nodes' own addresses"
-      : `the pods of ${workloadName(nodeLocal)}`;
-    const message = `TCP ${tcp.port} in from ${from}, so NodeLocal DNSCache resolves no Service name`;
-    if (isDenied(decision)) return blocked('NodeLocal', decision, message, { isUncertain: true });
-    if (networkOf(world).clusterDns.length > 0 || !nodeLocal.pod.hostNetwork) return [];
-  }
-
-  const unlike = new Map([[NAMESPACE_NAME, pod.workload.namespace]]);
-  const anyPod: Peer = { roles: { pod: YES }, unlike, addresses: networkOf(world).pods };
-  const plainPod = {
-    ...anyPod,
-    labels: new Map([[NAMESPACE_NAME, '']]),
-    hasAllLabels: true,
-    hasAllNamespaceLabels: true,
-  };
-  const [overUdp, ofPlainPod, overTcp] = [
-    decide(policies, anyPod, udp),
-    decide(policies, plainPod, udp),
-    decide(policies, anyPod, tcp),
-  ];
-  if (isDenied(overUdp))
-    return blocked(
-      'UDP',
-      overUdp,
-      `UDP ${udp.port} in from other namespaces, so their pods resolve no name`,
-      { isUncertain: nodeLocal !== undefined },
-    );
-  if (isDenied(ofPlainPod) && !isMeant(overUdp))
-    return blocked(
-      'clients',
-      ofPlainPod,
-      `UDP ${udp.port} in from all pods, only from those that it selects`,
-      { isUncertain: true },
-    );
-  const message = `TCP ${tcp.port} in from other namespaces, so answers too long for UDP fail`;
-  return isDenied(overTcp) ? blocked('TCP', overTcp, message, { isMinor: true }) : [];
+  const nodeLocal = pod.flavour === 'coredns' ? nodeLocalInFront(world) : undefined;
+  // With the kubelets' settings unseen, pods may still ask CoreDNS themselves.
+  const isOnlyClient =
+    nodeLocal && (networkOf(world).clusterDns.length > 0 || !nodeLocal.workload.pod.hostNetwork);
+  const gap =
+    (nodeLocal && gapFromNodeLocal(policies, nodeLocal, forcesTcp(nodeLocal) ? tcp : udp, world)) ??
+    (isOnlyClient ? undefined : gapFromPods(policies, udp, tcp, world));
+  return gap ? [{ ...gap, message: `${gap.message}. ${fixFor(udp, tcp)}` }] : [];
 }
 
 /** The API server is seldom a pod that a selector matches, so a selector counts only with the port spelled out. */
