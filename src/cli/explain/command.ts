@@ -14,7 +14,7 @@ export async function explain(names: readonly string[], options: ExplainOptions)
   if (options.output === 'json') printJson(explainJson(report));
   else {
     report.notices.forEach(warn);
-    print(explainText(report.explanations, colours()));
+    print(explainText(report, colours()));
   }
   return EXIT.fine;
 }

@@ -54,7 +54,7 @@ function queryJson({ query, paths }: Explanation) {
   };
 }
 
-export const explainJson = ({ explanations, notices }: ExplainReport) => ({
+export const explainJson = ({ explanations, notices, caveats }: ExplainReport) => ({
   queries: explanations.map(queryJson),
-  notices,
+  notices: [...notices, ...caveats],
 });

@@ -1,4 +1,5 @@
 // From the command's arguments to the objects, and the path of each name through them.
+import { corefileCaveats } from '../../audit/pod-corefiles.js';
 import { NEWEST_MINOR } from '../../catalog/kubeadm.js';
 import { parseIP } from '../../go/net.js';
 import type { ClusterView } from '../../kube/change.js';
@@ -9,7 +10,7 @@ import type { Input } from '../../manifests/read.js';
 import { readApplied } from '../../manifests/repository.js';
 import { type PathQuery, pathsOf, type QuestionPath } from './hops.js';
 import { type Scope, scopeFor } from '../../model/scope.js';
-import { dnsServers, isServer } from '../../model/server.js';
+import { type DnsServer, dnsServers, isServer } from '../../model/server.js';
 import { type World, worldOf } from '../../model/world.js';
 import { clusterDomains } from '../../policy/answers/service-names.js';
 import type { Settings } from '../../settings/schema.js';
@@ -19,7 +20,13 @@ import { kubeadmConfigIn } from '../../versions/kubeadm-config.js';
 import { corefileCandidate } from '../check/candidate.js';
 import { clusterFor, type ClusterOptions, possibleScopes } from '../check/cluster.js';
 import { clusterView, viewOfFile } from '../cluster-view.js';
-import { corednsVersionFlag, kubernetesVersionFlag, offlineView, openCluster } from '../environment.js';
+import {
+  corednsVersionFlag,
+  kubernetesVersionFlag,
+  offlineView,
+  openCluster,
+  READ_DEADLINE_MS,
+} from '../environment.js';
 import { givenObjects, passedOver, withGivenTargets } from '../given-objects.js';
 import { settingsFor } from '../policy.js';
 import { podsInSight } from './service-hop.js';
@@ -38,6 +45,8 @@ export interface Explanation {
 
 export interface ExplainReport {
   readonly explanations: readonly Explanation[];
+  /** Sentences about pods that do not run the Corefile which is described. */
+  readonly caveats: readonly string[];
   /** Sentences about input that was passed over. */
   readonly notices: readonly string[];
 }
@@ -82,14 +91,16 @@ function laidOver(cluster: ClusterView, input: Input, settings: Settings): Objec
   return objects.with([{ ...configMap, files: new Map(configMap.files).set(key, corefile.text) }]);
 }
 
-/** What only `explain` needs of a cluster. */
-async function askCluster(options: ExplainInputOptions, world: World) {
+/** The client of `--pod`, and where the pods of these servers do not run the stored Corefile. */
+async function askCluster(options: ExplainInputOptions, { objects }: World, servers: readonly DnsServer[]) {
   const { pod: name, namespace = 'default' } = options;
   const api = readsCluster(options) ? (await openCluster(options)).api : undefined;
   try {
-    return {
-      pod: name === undefined ? undefined : await clientPodOf({ namespace, name }, world.objects, api),
-    };
+    const pod = name === undefined ? undefined : await clientPodOf({ namespace, name }, objects, api);
+    const caveats = api
+      ? await Promise.all(servers.map((each) => corefileCaveats(api, each, READ_DEADLINE_MS)))
+      : [];
+    return { pod, caveats: caveats.flat() };
   } finally {
     api?.close();
   }
@@ -121,13 +132,19 @@ export async function explainNames(
     isWholeCluster: readsCluster(options),
   };
   const pods = podsInSight(world);
-  const [domain] = clusterDomains(world, [...dnsServers(worldOf(settings, view)), ...pods.filter(isServer)]);
+  const stored = dnsServers(worldOf(settings, view));
+  const [domain] = clusterDomains(world, [...stored, ...pods.filter(isServer)]);
   const isUnused = files.length > 0 && objects === cluster.objects;
-  const { pod } = await askCluster(options, world);
+  // No pod is expected to run a Corefile that -f gives.
+  const described = stored.filter(
+    ({ corefile: { source } }) => objects.find(source.configMap) === source.configMap,
+  );
+  const { pod, caveats } = await askCluster(options, world, described);
   return {
     explanations: queries
       .map((query) => ({ ...query, domain, pod, client: query.client ?? parseIP(pod?.address ?? '') }))
       .map((query) => ({ query, paths: pathsOf(query, world) })),
+    caveats,
     notices: [
       ...passedOver(input),
       ...(isUnused ? ['-f gives no CoreDNS object, so it changes nothing.'] : []),

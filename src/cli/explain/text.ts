@@ -9,7 +9,7 @@ import { printable } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
 import type { Colours } from '../colours.js';
 import { waysOf } from './json.js';
-import type { Explanation } from './run.js';
+import type { ExplainReport, Explanation } from './run.js';
 
 const MAX_SOURCE_LENGTH = 100;
 
@@ -106,5 +106,8 @@ function explanationText({ query, paths }: Explanation, paint: Colours): string 
   ].join('\n');
 }
 
-export const explainText = (explanations: readonly Explanation[], paint: Colours): string =>
-  explanations.map((each) => explanationText(each, paint)).join('\n\n');
+export const explainText = ({ explanations, caveats }: ExplainReport, paint: Colours): string =>
+  [
+    ...explanations.map((each) => explanationText(each, paint)),
+    ...caveats.map((text) => paint.yellow(text)),
+  ].join('\n\n');

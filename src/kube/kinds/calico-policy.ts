@@ -1,6 +1,6 @@
 // Sources: projectcalico/calico, api/pkg/apis/projectcalico/v3 and libcalico-go/lib/backend/syncersv1/updateprocessors.
 import * as z from 'zod/mini';
-import { listOfItems, maybe, objectMetadata, optionalNumber, optionalText } from '../fields.js';
+import { listOfItems, maybe, optionalNumber, optionalText } from '../fields.js';
 import { parseCalicoSelector } from '../network/calico-selector.js';
 import {
   ACCOUNT_NAME,
@@ -23,11 +23,11 @@ import {
   type Direction,
   LAST,
   OVERRULING,
-  policyFields,
+  decoderOf,
+  type Section,
   type TrafficRule,
 } from '../network/sections.js';
 import { portSchema } from '../pod-template.js';
-import { readFields } from '../read-fields.js';
 import { defineKind } from './kind.js';
 
 const entity = z.object({
@@ -51,25 +51,20 @@ const rule = z.object({
   destination: z.prefault(entity, {}),
 });
 
-const schema = z.object({
-  metadata: objectMetadata,
-  spec: z.prefault(
-    z.object({
-      tier: optionalText,
-      order: optionalNumber,
-      selector: optionalText,
-      namespaceSelector: optionalText,
-      serviceAccountSelector: optionalText,
-      types: listOfItems(z.string()),
-      ingress: listOfItems(rule),
-      egress: listOfItems(rule),
-      preDNAT: maybe(z.boolean()),
-      doNotTrack: maybe(z.boolean()),
-    }),
-    {},
-  ),
+const specSchema = z.object({
+  tier: optionalText,
+  order: optionalNumber,
+  selector: optionalText,
+  namespaceSelector: optionalText,
+  serviceAccountSelector: optionalText,
+  types: listOfItems(z.string()),
+  ingress: listOfItems(rule),
+  egress: listOfItems(rule),
+  preDNAT: maybe(z.boolean()),
+  doNotTrack: maybe(z.boolean()),
 });
 
+type Spec = z.output<typeof specSchema>;
 type Entity = z.output<typeof entity>;
 
 // The labels that Calico adds to a pod, a namespace and an account.
@@ -88,8 +83,15 @@ const selectedBy = (text = '', prefix = ''): Condition =>
     return ['label', ADDED_LABELS.get(key) ?? key, test, ...values];
   });
 
-/** GetEntityRuleSelector. A selector also matches network sets and host endpoints, which are not read. */
-function endpointsOf({ selector, notSelector, namespaceSelector, serviceAccounts }: Entity): Condition {
+/** A selector also matches network sets and host endpoints, which are not read. */
+function isOnlyForPods({ selector, namespaceSelector, serviceAccounts }: Entity): boolean {
+  if (serviceAccounts !== undefined) return true;
+  return selector?.includes('k8s-app') ?? namespaceSelector?.includes('global(') === false;
+}
+
+/** GetEntityRuleSelector in rules.go. */
+function endpointsOf(fields: Entity): Condition {
+  const { selector, notSelector, namespaceSelector, serviceAccounts } = fields;
   if ((selector ?? notSelector ?? namespaceSelector ?? serviceAccounts) === undefined) return YES;
   const { names = [], selector: ofAccount } = serviceAccounts ?? {};
   const pods = allOf([
@@ -100,11 +102,7 @@ function endpointsOf({ selector, notSelector, namespaceSelector, serviceAccounts
     selectedBy(ofAccount, OF_ACCOUNT),
     names.length === 0 ? YES : ['label', ACCOUNT_NAME, 'in', ...names],
   ]);
-  const isForPods =
-    serviceAccounts !== undefined ||
-    selector?.includes('k8s-app') === true ||
-    (selector === undefined && namespaceSelector?.includes('global(') === false);
-  return isForPods ? pods : anyOf([pods, allOf([not(IS_POD), MAYBE])]);
+  return isOnlyForPods(fields) ? pods : anyOf([pods, allOf([not(IS_POD), MAYBE])]);
 }
 
 const entityOf = (fields: Entity): Condition =>
@@ -147,11 +145,30 @@ function ruleOf(fields: z.output<typeof rule>, direction: Direction, order = LAS
   return [{ ...denial, order, peer: allOf([entityOf(peer), family]), ports, own: entityOf(own) }];
 }
 
-function typesOf({ types, ingress, egress }: z.output<typeof schema>['spec']): readonly string[] {
+function typesOf({ types, ingress, egress }: Spec): readonly string[] {
   if (types.length > 0) return types.map((type) => type.toLowerCase());
   if (egress.length === 0) return ['ingress'];
   return ingress.length === 0 ? ['egress'] : ['ingress', 'egress'];
 }
+
+function sectionOf(spec: Spec): Section[] {
+  // These are for hosts alone.
+  if (spec.preDNAT === true || spec.doNotTrack === true) return [];
+  const restriction = (direction: Direction) => {
+    if (!typesOf(spec).includes(direction)) return undefined;
+    // The order of tiers is in objects that are not read.
+    if ((spec.tier ?? 'default') !== 'default') return OVERRULING;
+    return { rules: spec[direction].flatMap((each) => ruleOf(each, direction, spec.order)) };
+  };
+  const selects = allOf([
+    selectedBy(spec.selector),
+    selectedBy(spec.namespaceSelector, OF_NAMESPACE),
+    selectedBy(spec.serviceAccountSelector, OF_ACCOUNT),
+  ]);
+  return [{ selects, ingress: restriction('ingress'), egress: restriction('egress') }];
+}
+
+const decode = decoderOf(z.object({ spec: z.prefault(specSchema, {}) }), ({ spec }) => sectionOf(spec));
 
 export const calicoPolicyKind = defineKind({
   group: 'crd.projectcalico.org',
@@ -161,23 +178,7 @@ export const calicoPolicyKind = defineKind({
   resource: 'networkpolicies',
   surroundings: IN_EVERY_NAMESPACE,
   judgedParts: [['spec']],
-  decode(raw: unknown) {
-    const { metadata, spec } = readFields(schema, raw);
-    const restriction = (direction: Direction) => {
-      if (!typesOf(spec).includes(direction)) return undefined;
-      // The order of tiers is in objects that are not read.
-      if ((spec.tier ?? 'default') !== 'default') return OVERRULING;
-      return { rules: spec[direction].flatMap((each) => ruleOf(each, direction, spec.order)) };
-    };
-    const selects = allOf([
-      selectedBy(spec.selector),
-      selectedBy(spec.namespaceSelector, OF_NAMESPACE),
-      selectedBy(spec.serviceAccountSelector, OF_ACCOUNT),
-    ]);
-    const isForHosts = spec.preDNAT === true || spec.doNotTrack === true;
-    const section = { selects, ingress: restriction('ingress'), egress: restriction('egress') };
-    return { metadata, ...policyFields(isForHosts ? [] : [section]) };
-  },
+  decode,
 });
 
 export const calicoGlobalPolicyKind = defineKind({

@@ -1,6 +1,6 @@
 // Sources: cilium/cilium, pkg/policy/api and pkg/k8s/apis/cilium.io/utils/utils.go.
 import * as z from 'zod/mini';
-import { listOfItems, maybe, objectMetadata, optionalNumber, optionalText } from '../fields.js';
+import { listOfItems, maybe, optionalNumber, optionalText } from '../fields.js';
 import { type LabelSelector, labelSelectorSchema } from '../label-selector.js';
 import {
   ACCOUNT_NAME,
@@ -19,15 +19,8 @@ import {
   requirementOn,
   YES,
 } from '../network/conditions.js';
-import {
-  IN_EVERY_NAMESPACE,
-  FIRST,
-  policyFields,
-  type Restriction,
-  type Section,
-} from '../network/sections.js';
+import { IN_EVERY_NAMESPACE, FIRST, decoderOf, type Restriction, type Section } from '../network/sections.js';
 import { portSchema } from '../pod-template.js';
-import { readFields } from '../read-fields.js';
 import { defineKind } from './kind.js';
 
 const IS_NODE: Condition = ['is', 'node'];
@@ -121,19 +114,37 @@ function portsOf({ ports, rules }: z.output<typeof portRule>): Condition {
   return allOf([anyListed(ports.map(portOf)), names.length === 0 || names.includes(YES) ? YES : MAYBE]);
 }
 
-const rule = z.object({
-  toPorts: listOfItems(portRule),
-  ...{ toEndpoints: endpoints, toEntities: entities, toCIDR: cidrs, toCIDRSet: cidrSets, toNodes: nodes },
-  ...{ toServices: services, toFQDNs: outsiders, toGroups: outsiders, fromGroups: outsiders },
-  ...{
+// Any other field, such as that of a later release, may let anything through.
+const otherField = z.pipe(
+  z.unknown(),
+  z.transform((): Condition => MAYBE),
+);
+
+const rule = z.catchall(
+  z.object({
+    toPorts: listOfItems(portRule),
+    icmps: listOfItems(z.unknown()),
+    authentication: z.pipe(
+      z.optional(z.unknown()),
+      z.transform(() => undefined),
+    ),
+    toEndpoints: endpoints,
+    toEntities: entities,
+    toCIDR: cidrs,
+    toCIDRSet: cidrSets,
+    toNodes: nodes,
+    toServices: services,
+    toFQDNs: outsiders,
+    toGroups: outsiders,
     fromEndpoints: endpoints,
     fromEntities: entities,
     fromCIDR: cidrs,
     fromCIDRSet: cidrSets,
     fromNodes: nodes,
-  },
-  icmps: listOfItems(z.unknown()),
-});
+    fromGroups: outsiders,
+  }),
+  otherField,
+);
 
 /** A rule with neither peers nor ports matches nothing. It is the usual way to write "deny by default". */
 function ruleOf({ toPorts, icmps, ...lists }: z.output<typeof rule>) {
@@ -146,7 +157,10 @@ const rules = listOfItems(rule);
 
 const spec = z.object({
   endpointSelector: maybe(labelSelectorSchema),
-  ...{ ingress: rules, ingressDeny: rules, egress: rules, egressDeny: rules },
+  ingress: rules,
+  ingressDeny: rules,
+  egress: rules,
+  egressDeny: rules,
   enableDefaultDeny: maybe(z.object({ ingress: maybe(z.boolean()), egress: maybe(z.boolean()) })),
 });
 
@@ -177,7 +191,9 @@ function sectionOf(fields: z.output<typeof spec> | undefined): Section[] {
   ];
 }
 
-const schema = z.object({ metadata: objectMetadata, spec: maybe(spec), specs: listOfItems(spec) });
+const schema = z.object({ spec: maybe(spec), specs: listOfItems(spec) });
+
+const decode = decoderOf(schema, (fields) => [fields.spec, ...fields.specs].flatMap(sectionOf));
 
 export const ciliumPolicyKind = defineKind({
   group: 'cilium.io',
@@ -185,10 +201,7 @@ export const ciliumPolicyKind = defineKind({
   resource: 'ciliumnetworkpolicies',
   surroundings: IN_EVERY_NAMESPACE,
   judgedParts: [['spec'], ['specs']],
-  decode(raw: unknown) {
-    const fields = readFields(schema, raw);
-    return { metadata: fields.metadata, ...policyFields([fields.spec, ...fields.specs].flatMap(sectionOf)) };
-  },
+  decode,
 });
 
 export const ciliumClusterwidePolicyKind = defineKind({

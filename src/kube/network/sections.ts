@@ -1,3 +1,6 @@
+import * as z from 'zod/mini';
+import { objectMetadata } from '../fields.js';
+import { readFields } from '../read-fields.js';
 import { type Condition, MAYBE, YES } from './conditions.js';
 
 export type Direction = 'ingress' | 'egress';
@@ -47,6 +50,17 @@ export const policyFields = (sections: readonly Section[]): PolicyFields => ({
   restrictsEgress: sections.some(({ egress }) => egress !== undefined),
   sections: JSON.stringify(sections),
 });
+
+/** For a kind of another project, whose schema moves on. A policy that does not fit it may do anything. */
+export const decoderOf =
+  <Schema extends z.ZodMiniType>(schema: Schema, read: (fields: z.output<Schema>) => Section[]) =>
+  (raw: unknown) => {
+    const parsed = z.safeParse(schema, raw);
+    const sections = parsed.success
+      ? read(parsed.data)
+      : [{ selects: MAYBE, ingress: OVERRULING, egress: OVERRULING }];
+    return { metadata: readFields(objectMetadata, raw, ['metadata']), ...policyFields(sections) };
+  };
 
 /** For the namespaced kinds. Away from the DNS pods, only egress decides DNS. */
 export const IN_EVERY_NAMESPACE = {

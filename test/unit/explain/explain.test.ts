@@ -41,7 +41,7 @@ async function explain(names, { live = CLUSTER.items, corefile, ...options } = {
     ...options,
   });
   const { queries } = JSON.parse(JSON.stringify(explainJson(report)));
-  return { queries, query: queries[0], text: explainText(report.explanations, colours(false)) };
+  return { queries, query: queries[0], text: explainText(report, colours(false)) };
 }
 
 /** The mock upstreams answer every name outside the cluster with one of these. */

@@ -284,6 +284,14 @@ describe('the result is unknown', () => {
     expect(lost(DENY_ALL, [admin(inNamespace('other').namespaceSelector)])).toBe(LOST);
   });
 
+  it.each([
+    cilium({ egress: [{ toLaterThings: ['x'] }] }),
+    cilium({ egress: 'all' }),
+    calico({ egress: [{}] }),
+  ])('beside a policy that is not understood: %#', (policy) => {
+    expect(lost(DENY_ALL, [policy])).toBe('');
+  });
+
   it('where a kind could not be read', () => {
     const listed = new Set(['NetworkPolicy/']);
     expect(lost(DENY_ALL, [], { listed })).toBe(LOST);
