@@ -16,6 +16,17 @@ export const UPSTREAMS = [
   { address: '192.0.2.11', port: 8600 },
 ];
 
+/** Each fails in its own way. Nothing listens at `closed`, nor for TCP at `udpOnly`. */
+export const FAILING_UPSTREAMS = {
+  servfail: '192.0.2.20',
+  refused: '192.0.2.21',
+  nxdomain: '192.0.2.22',
+  empty: '192.0.2.23',
+  silent: '192.0.2.24',
+  closed: '192.0.2.25',
+  udpOnly: '192.0.2.26',
+};
+
 /** Cluster IPs by `name.namespace`. Each Service has the TCP port `https`. */
 export const SERVICES: ReadonlyMap<string, string> = new Map([
   ['kubernetes.default', '127.96.0.1'],

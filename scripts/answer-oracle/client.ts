@@ -56,11 +56,12 @@ function dataOf(record: dns.Answer): string {
   }
 }
 
-function toReply({ flags = 0, answers = [], additionals = [] }: dns.Packet): Reply {
+function toReply({ flags = 0, questions = [], answers = [], additionals = [] }: dns.Packet): Reply {
   const receipt = additionals.find(({ name }) => name === RECEIPT_NAME);
   return {
     rcode: RCODES[flags & 0xf] ?? String(flags & 0xf),
     records: answers.map((record) => ({ type: record.type, data: dataOf(record) })),
+    owners: [...questions, ...answers].map(({ name }) => name),
     receipt: receipt && dataOf(receipt).slice(1, -1),
   };
 }

@@ -1,5 +1,5 @@
 // Puts the same questions to the answer model and to a real CoreDNS, and lists where they differ.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { analyseCorefile } from '../../src/corefile/analyse.js';
@@ -16,6 +16,7 @@ import { CLIENT_NAMESPACE, POD_CLIENT, SERVICES, UPSTREAMS } from './addresses.j
 import { agrees, isFailure, type Scene } from './agreement.js';
 import type { Query } from './client.js';
 import { generateTrial, type Trial } from './generate.js';
+import type { PairJob } from './pairs.js';
 import { type Observation, observations, receiptFor, type Reply } from './reply.js';
 
 export interface Run {
@@ -48,17 +49,21 @@ export async function whyNoLab(): Promise<string | undefined> {
   return whyNoSandbox() ?? (await whyUnavailable([`coredns@${ORACLE_VERSION}`, ...controlPlanePrograms()]));
 }
 
-export async function observe({ seed, count, parallel }: Run): Promise<Observation[]> {
+export type Job = Run | { readonly pairs: readonly PairJob[]; readonly parallel: number };
+
+export async function inLab(job: Job): Promise<unknown> {
   const folder = scratchFolder('answers');
-  const file = join(folder.path, 'observations.json');
+  const file = join(folder.path, 'job.json');
   try {
-    const lab = [process.execPath, '--import', 'tsx', LAB, ...[seed, count, parallel].map(String), file];
-    await mustRun('unshare', ['--net', '--mount', ...lab]);
-    return observations.parse(JSON.parse(readFileSync(file, 'utf8')));
+    writeFileSync(file, JSON.stringify(job));
+    await mustRun('unshare', ['--net', '--mount', process.execPath, '--import', 'tsx', LAB, file]);
+    return JSON.parse(readFileSync(file, 'utf8'));
   } finally {
     await folder.remove();
   }
 }
+
+export const observe = async (run: Run): Promise<Observation[]> => observations.parse(await inLab(run));
 
 const questionOf = ({ name, type, protocol, client, port }: Query): Question =>
   questionFor(name, {

@@ -107,15 +107,22 @@ function queriesOf(draft: Draft): Query[] {
   });
 }
 
-function write(draft: Draft): Trial {
+export function writeDraft(draft: Draft): void {
   writeStock(draft);
   for (let left = 1 + draft.below(MOST_EDITS); left > 0; left--) draft.pick(EDITS)(draft);
+}
+
+export function trialOf(draft: Draft): Trial {
   const corefile = corefileText(draft);
   const files = { ...draft.files, '/etc/hosts': `127.0.0.1 localhost\n${GATEWAY} ${API_SERVER_NAME}\n` };
   return { corefile, files, queries: queriesOf(draft) };
 }
 
 export function generateTrial(seed: number, index: number): Trial {
-  const trials = fc.noBias(fc.gen()).map((draw) => write(new Draft(draw)));
+  const trials = fc.noBias(fc.gen()).map((draw) => {
+    const draft = new Draft(draw);
+    writeDraft(draft);
+    return trialOf(draft);
+  });
   return fc.sample(trials, { seed, path: String(index), numRuns: 1 })[0] as Trial;
 }

@@ -1,5 +1,5 @@
-// The program that compare.ts runs in new network and mount namespaces: lab.ts SEED COUNT PARALLEL FILE.
-// It tries Corefiles on a real CoreDNS until COUNT have started, and writes what it saw to FILE.
+// The program that compare.ts runs in new network and mount namespaces: lab.ts FILE.
+// It runs the job in FILE on a real CoreDNS, and writes what it saw in its place.
 import { once } from 'node:events';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -9,10 +9,13 @@ import { ORACLE_VERSION } from '../corefile-oracle/oracle.js';
 import { ControlPlane } from '../lab/control-plane.js';
 import { mustRun } from '../lab/process.js';
 import { program } from '../lab/programs.js';
-import { CLIENT_NAMESPACE, GATEWAY, OTHER_CLIENT, POD_CLIENT, SERVICES, UPSTREAMS } from './addresses.js';
+import { CLIENT_NAMESPACE, FAILING_UPSTREAMS, GATEWAY, OTHER_CLIENT, POD_CLIENT, SERVICES, UPSTREAMS } from './addresses.js';
+import type { Job } from './compare.js';
 import { API_SERVER_NAME, generateTrial } from './generate.js';
+import { observePair } from './observe-pair.js';
+import type { PairJob } from './pairs.js';
 import { Pod, type PodTemplate } from './pod.js';
-import type { Observation } from './reply.js';
+import type { Observation, PairObservation } from './reply.js';
 import { startUpstream } from './upstream.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -21,11 +24,13 @@ const MOST_FAILURES_IN_A_ROW = 20;
 async function setUpNetwork(): Promise<void> {
   if (Object.keys(networkInterfaces()).length > 0)
     throw new Error('The lab runs only in an empty network namespace. Start it with "npm run test:answers".');
-  const addresses = new Set([GATEWAY, POD_CLIENT, OTHER_CLIENT, ...UPSTREAMS.map(({ address }) => address)]);
+  const upstreams = [...UPSTREAMS, ...Object.values(FAILING_UPSTREAMS).map((address) => ({ address, port: 53 }))];
+  const addresses = new Set([GATEWAY, POD_CLIENT, OTHER_CLIENT, ...upstreams.map(({ address }) => address)]);
   const additions = [...addresses].map((address) => `ip address add ${address} dev lo`);
   // `ip netns` keeps its namespaces in /run.
   await mustRun('sh', ['-ec', ['mount -t tmpfs tmpfs /run', 'ip link set lo up', ...additions].join('\n')]);
-  await Promise.all(UPSTREAMS.map(({ address, port }) => startUpstream(address, port)));
+  const listening = upstreams.filter(({ address }) => address !== FAILING_UPSTREAMS.closed);
+  await Promise.all(listening.map(({ address, port }) => startUpstream(address, port)));
 }
 
 async function createServices(plane: ControlPlane): Promise<void> {
@@ -101,7 +106,19 @@ async function observeAll(pods: readonly Pod[], seed: number, count: number): Pr
   return seen;
 }
 
-const [seed, count, parallel, file = ''] = process.argv.slice(2);
+async function observePairs(pods: readonly Pod[], pairs: readonly PairJob[]): Promise<PairObservation[]> {
+  const seen: PairObservation[] = [];
+  const queue = pairs.entries();
+  await Promise.all(
+    pods.map(async (pod) => {
+      for (const [index, pair] of queue) seen[index] = await observePair(pod, pair);
+    }),
+  );
+  return seen;
+}
+
+const file = process.argv[2] ?? '';
+const job = JSON.parse(readFileSync(file, 'utf8')) as Job;
 await setUpNetwork();
 const plane = await ControlPlane.start();
 try {
@@ -109,9 +126,10 @@ try {
   await createClientPod(plane);
   const template = await openToPods(plane);
   const pods = await Promise.all(
-    Array.from({ length: Number(parallel) }, (_, index) => Pod.create(index, template)),
+    Array.from({ length: job.parallel }, (_, index) => Pod.create(index, template)),
   );
-  writeFileSync(file, JSON.stringify(await observeAll(pods, Number(seed), Number(count))));
+  const seen = await ('pairs' in job ? observePairs(pods, job.pairs) : observeAll(pods, job.seed, job.count));
+  writeFileSync(file, JSON.stringify(seen));
 } finally {
   await plane.stop();
 }

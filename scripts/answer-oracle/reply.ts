@@ -6,6 +6,8 @@ const reply = z.object({
   rcode: z.string().optional(),
   /** The answer section. */
   records: z.array(z.object({ type: z.string(), data: z.string() })),
+  /** The name in the question section, and those of the answer section. */
+  owners: z.array(z.string()).optional(),
   /** Set if the reply is a mock upstream's: who was asked what. */
   receipt: z.string().optional(),
 });
@@ -18,6 +20,16 @@ export const observations = z.array(
 );
 
 export type Observation = z.infer<typeof observations>[number];
+
+/** `replies` are the first Corefile's. They are left out if it does not start. */
+export const pairObservations = z.array(
+  z.object({
+    replies: z.array(reply).optional(),
+    differences: z.array(z.object({ question: z.string(), before: z.array(z.string()), after: z.array(z.string()) })),
+  }),
+);
+
+export type PairObservation = z.infer<typeof pairObservations>[number];
 
 export const SILENCE: Reply = { records: [] };
 

@@ -4,9 +4,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import * as dns from 'dns-packet';
 import { withFinalDot } from '../../src/corefile/zones.js';
+import { FAILING_UPSTREAMS } from './addresses.js';
 import { RECEIPT_NAME, receiptFor } from './reply.js';
 
 const NXDOMAIN = 3;
+const { servfail, refused, nxdomain, empty, silent, udpOnly } = FAILING_UPSTREAMS;
+const FIXED_RCODES = new Map([[servfail, 2], [refused, 5], [nxdomain, NXDOMAIN], [empty, 0]]);
+
 // No resolver outside the cluster knows the names on a pod's search path.
 const UNKNOWN_NAME = /(?:\.local|\.example\.test)$/i;
 
@@ -15,36 +19,36 @@ function recordsFor({ name, type }: dns.Question): dns.Answer[] {
   return type === 'AAAA' ? [{ name, type, ttl: 60, data: '2001:db8::80' }] : [];
 }
 
-function replyTo({ id, questions = [] }: dns.Packet, upstream: string): dns.Packet {
+function replyTo({ id, questions = [] }: dns.Packet, address: string, port: number): dns.Packet {
   const isUnknown = questions.some(({ name }) => UNKNOWN_NAME.test(name));
+  const failure = FIXED_RCODES.get(address) ?? (isUnknown ? NXDOMAIN : undefined);
   return {
     id,
     type: 'response',
-    flags: dns.RECURSION_AVAILABLE | (isUnknown ? NXDOMAIN : 0),
+    flags: dns.RECURSION_AVAILABLE | (failure ?? 0),
     questions,
-    answers: isUnknown ? [] : questions.flatMap(recordsFor),
+    answers: failure === undefined ? questions.flatMap(recordsFor) : [],
     additionals: questions.map(({ name, type }) => ({
       name: RECEIPT_NAME,
       type: 'TXT',
       ttl: 60,
-      data: receiptFor(upstream, type, withFinalDot(name)),
+      data: receiptFor(`${address}:${port}`, type, withFinalDot(name)),
     })),
   };
 }
 
 /** Serves over UDP and TCP until this process ends. */
 export async function startUpstream(address: string, port: number): Promise<void> {
-  const upstream = `${address}:${port}`;
-  const udp = createSocket('udp4', (query, from) =>
-    udp.send(dns.encode(replyTo(dns.decode(query), upstream)), from.port, from.address),
-  );
+  const udp = createSocket('udp4', (query, from) => {
+    if (address !== silent) udp.send(dns.encode(replyTo(dns.decode(query), address, port)), from.port, from.address);
+  });
   // CoreDNS writes each question in one piece, and waits for the reply before the next.
   const tcp = createServer((socket) => {
-    socket.on('data', (query) => socket.write(dns.streamEncode(replyTo(dns.streamDecode(query), upstream))));
+    socket.on('data', (query) => {
+      if (address !== silent) socket.write(dns.streamEncode(replyTo(dns.streamDecode(query), address, port)));
+    });
     socket.on('error', () => socket.destroy());
   });
-  await Promise.all([
-    once(udp.bind(port, address), 'listening'),
-    once(tcp.listen(port, address), 'listening'),
-  ]);
+  await once(udp.bind(port, address), 'listening');
+  if (address !== udpOnly) await once(tcp.listen(port, address), 'listening');
 }

@@ -1,7 +1,7 @@
 import type { PluginConfig } from './config.js';
 import { configureBlock } from './configure.js';
 import { lintLayout } from './layout-lint.js';
-import { ExpansionBudget } from './limits.js';
+import { ExpansionBudget, MAX_LISTENERS, MAX_WORDS } from './limits.js';
 import { readListeners } from './listeners.js';
 import type { Objection } from './objection.js';
 import { absentPlugin, omittedPlugin, unknownPlugin } from './plugin-names.js';
@@ -110,6 +110,16 @@ function directiveOf(use: UseTokens, { inlineOptions, useConfigs }: Analysis): D
   return configs === undefined ? directive : { ...directive, configs };
 }
 
+const tooManyZones = (at: Token): Objection => ({
+  level: 'fault',
+  code: 'over-limit',
+  at,
+  token: 'zone limit',
+  subject: 'the Corefile',
+  complaint: `listens on more than ${MAX_LISTENERS} zones and addresses, or gives its plugins more than ${MAX_WORDS} zones, which is too much to check`,
+  fix: 'serve fewer zones',
+});
+
 function emptyCorefile(file: string): Problem {
   const message =
     'The Corefile has no server block, so CoreDNS starts with a default that serves no cluster DNS. Add a block such as .:53 with the kubernetes and forward plugins.';
@@ -165,6 +175,9 @@ export function analyseCorefile(request: CorefileRequest, pod: PodView): Corefil
     words: servers.reduce((sum, { block }) => sum + block.keys.length + block.uses.length, 0),
     run: (each, sink) => readListeners(servers, each, sink, pod.defaultPort),
   });
+
+  const at = parsed.blocks[0]?.first;
+  if (at && !(listeners.complete && analysis.configBudget.hasWords)) reportGrammar(tooManyZones(at));
 
   const { problems } = collector;
   if (servers.length === 0 && parsed.complete) problems.push(emptyCorefile(request.path));

@@ -49,6 +49,8 @@ export interface BindConfig extends Configured {
 
 export interface HttpEndpointConfig extends Configured {
   readonly kind: 'http-endpoint';
+  /** As it is written. Empty for every address. */
+  readonly host: string;
   /** Undefined when it cannot be known. */
   readonly port: number | undefined;
   readonly isLoopbackOnly: boolean;

@@ -33,6 +33,10 @@ export class ExpansionBudget {
     return !this.exhausted;
   }
 
+  get hasWords(): boolean {
+    return this.#words >= 0;
+  }
+
   get exhausted(): boolean {
     return this.#words < 0 || this.#characters < 0;
   }

@@ -120,28 +120,13 @@ class Listeners {
       return [];
     }
     const names = zoneNames(spec, release);
-    if (!this.#reserve(word, names.length * addresses)) return [];
+    this.#room -= names.length * addresses;
+    if (this.#room < 0) return [];
     return names.map((name) => {
       const zone = name.toLowerCase();
       const compared = zone === name || release.atLeast('1.14.7') ? zone : name;
       return { word, scheme, zone, port, id: `${scheme}://${compared}:${port}` };
     });
-  }
-
-  #reserve(word: Token, listeners: number): boolean {
-    this.#room -= listeners;
-    if (!this.full) return true;
-    const complaint = `listens on more than ${MAX_LISTENERS} zones and addresses, and the rest were not checked`;
-    this.#sink({
-      level: 'uncertain',
-      at: word,
-      code: 'over-limit',
-      token: 'listener limit',
-      subject: 'the Corefile',
-      complaint,
-      fix: 'serve fewer zones',
-    });
-    return false;
   }
 
   /** A block with a view takes no address, but must not clash with one that is taken. */

@@ -134,7 +134,7 @@ export function readZones(words: readonly Word[], { release, block }: ZoneContex
   for (const word of words) {
     // The port plays no part, so it may be a variable.
     const text = word.unknown === true ? /^([^{]*):\{[^:]*$/.exec(word.text)?.[1] : word.text;
-    if (text === undefined || block.budget.exhausted) return undefined;
+    if (text === undefined || !block.budget.hasWords) return undefined;
     const names = zonesNamedBy({ text }, release);
     block.budget.spend(names.length, 0);
     // Early releases took an argument that is not valid for the root.

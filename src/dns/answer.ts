@@ -3,7 +3,7 @@ import type { ServerConfig } from '../corefile/types.js';
 import type { Word } from '../corefile/words.js';
 import { withFinalDot } from '../corefile/zones.js';
 import { AddressSet } from './address-set.js';
-import { OutOfSteps, StepBudget } from './budget.js';
+import { OutOfSteps, StepBudget, STEPS_BEHIND_A_DENIAL } from './budget.js';
 import { isListening, route } from './route.js';
 import type { Answer, Outcome, Question, Surroundings, TraceStep } from './types.js';
 import { end, note, type Outcomes, type Walk } from './walk.js';
@@ -43,6 +43,8 @@ export function fateOf(outcome: Outcome): string {
   }
 }
 
+export const isOverLimit = (outcome: Outcome): boolean => outcome.outcome === 'unknown' && outcome.isOverLimit === true;
+
 interface Hop {
   readonly via: Word;
   readonly state: string;
@@ -80,7 +82,7 @@ export function answer(
   config: ServerConfig,
   question: Question,
   surroundings: Surroundings = {},
-  budget = new StepBudget(),
+  budget = new StepBudget(question.isDecisive === true ? STEPS_BEHIND_A_DENIAL : undefined),
 ): Answer {
   const trace: TraceStep[] = [];
   let possibilities: Outcomes;

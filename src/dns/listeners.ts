@@ -89,7 +89,7 @@ export const unknownKeysOf = (config: ServerConfig): readonly ServerKey[] => tab
 
 export const hasUnreachableZone = (config: ServerConfig): boolean => tableOf(config).hasUnreachableZone;
 
-export const listenersOnPort = (config: ServerConfig, destination: Destination): Listener[] => [
+export const listenersOnPort = (config: ServerConfig, destination: Omit<Destination, 'ip'>): Listener[] => [
   ...(tableOf(config).ports.get(portKey(destination))?.values() ?? []),
 ];
 

@@ -20,15 +20,18 @@ export function namesToTry(written: string, searchPath: readonly string[]): stri
   return [...(isAbsolute ? [] : searchPath.map((domain) => under(name, domain))), withFinalDot(name)];
 }
 
+export const isEmpty = (outcome: Outcome): boolean => outcome.outcome === 'rcode' && outcome.rcode === 'NOERROR';
+
+/** An upstream is taken not to know the cluster's names. */
+const isMiss = (outcome: Outcome): boolean =>
+  outcome.outcome === 'forwarded' ? outcome.isUnheard !== true : outcome.outcome === 'rcode' && outcome.rcode === 'NXDOMAIN';
+
 /**
  * Whether the resolver goes on to its next name. Any other error ends the look-up for musl and for Go's strict
- * resolver. For musl so does an empty reply to the A question, which it reads before that for AAAA
- * (src/network/lookup_name.c). An upstream is taken not to know the cluster's names.
+ * resolver. For musl so does an empty reply, unless that for A or AAAA is NXDOMAIN (src/network/lookup_name.c).
  */
 export function searchGoesOn(outcome: Outcome): boolean {
-  if (outcome.outcome === 'forwarded') return outcome.isUnheard !== true;
-  if (outcome.outcome !== 'rcode') return false;
-  return outcome.rcode === 'NXDOMAIN' || (outcome.rcode === 'NOERROR' && outcome.question.type !== 'A');
+  return isMiss(outcome) || (isEmpty(outcome) && outcome.question.type !== 'A');
 }
 
 export interface LookUp {
@@ -39,12 +42,13 @@ export interface LookUp {
   readonly isCutShort: boolean;
 }
 
-export function followSearchPath(names: readonly string[], ask: (name: string) => Answer): LookUp {
+export function followSearchPath(names: readonly string[], ask: (name: string, type: string) => Answer): LookUp {
   const missed: Answer[] = [];
   for (const name of names.slice(0, -1)) {
-    const tried = ask(name);
-    if (!tried.possibilities.every(searchGoesOn)) return { missed, last: tried, isCutShort: true };
+    const tried = ask(name, 'A');
+    const goesOn = (way: Outcome) => searchGoesOn(way) || (isEmpty(way) && ask(name, 'AAAA').possibilities.every(isMiss));
+    if (!tried.possibilities.every(goesOn)) return { missed, last: tried, isCutShort: true };
     missed.push(tried);
   }
-  return { missed, last: ask(names.at(-1) ?? '.'), isCutShort: false };
+  return { missed, last: ask(names.at(-1) ?? '.', 'A'), isCutShort: false };
 }

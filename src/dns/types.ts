@@ -20,6 +20,8 @@ export interface Question {
   readonly protocol: 'udp' | 'tcp';
   readonly clients: AddressSet;
   readonly destination: Destination;
+  /** A denial rests on it, so it may take far more steps than the others. */
+  readonly isDecisive?: boolean;
   /** The last rule that changed its name, type or class. */
   readonly rewrittenAt?: Position;
 }

@@ -63,6 +63,14 @@ function nodeLocalAliases({ blocks }: ServerConfig): Alias[] {
   return configsOf(blocks, 'bind').flatMap(({ addresses }) => addresses.map((ip) => ({ ...own, ip })));
 }
 
+/** In both of the Corefile's spellings. Of two variables with one name, the last counts. */
+function ownAddressVariables({ container, workload }: DnsServer): string[] {
+  const fields = ['status.podIP', ...(workload.pod.hostNetwork ? ['status.hostIP'] : [])];
+  return [...new Map(container.env.map(({ name, valueFrom }) => [name, valueFrom?.fieldRef?.fieldPath ?? '']))]
+    .filter(([, field]) => fields.includes(field))
+    .flatMap(([name]) => [`{$${name}}`, `{%${name}%}`]);
+}
+
 export function surroundingsOf(server: DnsServer, world: World): Surroundings {
   const { workload, services, isAssumed } = server;
   const { pod } = workload;
@@ -79,9 +87,10 @@ export function surroundingsOf(server: DnsServer, world: World): Surroundings {
     aliases.push({ ip: UNNAMED_ADDRESS, port: DNS_PORT, targetPort, label: 'the DNS Service' });
   }
   const resolvers = found.map((each) => (each === 'own-service' ? UNNAMED_ADDRESS : each));
-  if (pod.hostNetwork) return { aliases, resolvers, loopback: 'host' };
+  const ownHosts = ownAddressVariables(server);
+  if (pod.hostNetwork) return { aliases, resolvers, ownHosts, loopback: 'host' };
   const loopback = isAssumed || hasSidecar(pod) ? 'neighbours' : 'private';
-  return { aliases, resolvers, loopback, ownAddresses: networkOf(world).pods };
+  return { aliases, resolvers, ownHosts, loopback, ownAddresses: networkOf(world).pods };
 }
 
 /** The pods, as far as they can send to the Service's address. */

@@ -44,7 +44,7 @@ const AROUND: readonly Surrounding[] = [
   {
     reason:
       "The pod's own resolver, hosts or network changed, and with them its /etc/resolv.conf or /etc/hosts.",
-    read: ({ workload: { pod } }) => [pod.dnsPolicy, pod.nameservers, pod.hostNetwork],
+    read: ({ workload: { pod } }) => [pod.dnsPolicy, pod.nameservers, pod.hostAliases, pod.hostNetwork],
   },
   {
     reason: "The container's command, arguments or account changed.",
@@ -77,7 +77,7 @@ const AROUND: readonly Surrounding[] = [
 
 const identityOf = ({ plugin, token }: Problem): string => `${plugin} ${token}`;
 
-/** A doubt about starting that only one side has, or a part of the Corefile that was too large to read. */
+/** A doubt about starting that only one side has. */
 function doubtsOf(servers: Sides<DnsServer>): Gap[] {
   const doubts = onSides(servers, ({ corefile }) =>
     corefile.problems.filter(({ kind }) => kind === 'uncertain'),
@@ -85,7 +85,7 @@ function doubtsOf(servers: Sides<DnsServer>): Gap[] {
   return doubts.flatMap((own, side) => {
     const shared = new Set(doubts[1 - side]?.map(identityOf));
     return own
-      .filter((each) => each.code === 'over-limit' || !shared.has(identityOf(each)))
+      .filter((each) => !shared.has(identityOf(each)))
       .flatMap((each) =>
         'message' in each
           ? { reason: each.message, at: side === 0 ? [each, undefined] : [undefined, each] }

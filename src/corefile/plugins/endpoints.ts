@@ -64,6 +64,7 @@ export function servesHttp(defaultAddress: string, path: string): (uses: Uses) =
       {
         kind: 'http-endpoint',
         ...originOf(use),
+        host,
         // For port 0 the kernel picks one.
         port: number === 0 ? undefined : number,
         isLoopbackOnly: ip === undefined ? host === 'localhost' : isLoopback(ip),

@@ -53,12 +53,9 @@ function configureFile(uses: Uses): PluginConfig[] {
   for (const use of uses) {
     const [path] = use.line.args;
     const origins = zonesOf(use, 1);
-    if (
-      path === undefined ||
-      origins === undefined ||
-      !use.line.context.block.budget.spend(0, origins.length)
-    )
-      return [undecided(use)];
+    const { budget } = use.line.context.block;
+    budget.spend(origins?.length ?? 0, 0);
+    if (path === undefined || origins === undefined || !budget.hasWords) return [undecided(use)];
     const found = path.unknown === true ? undefined : findFile(path.text, use.line, true);
     const absent = found?.kind === 'missing' ? 'missing' : 'unread';
     for (const origin of origins)

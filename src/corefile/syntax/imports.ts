@@ -278,9 +278,9 @@ export class Importer {
       });
     }
     if (parent.depth >= MAX_IMPORT_DEPTH) {
-      const complaint = `is nested more than ${MAX_IMPORT_DEPTH} deep, and was not followed`;
+      const complaint = `is nested more than ${MAX_IMPORT_DEPTH} deep, which is too much to check`;
       return this.#report(target, {
-        level: 'uncertain',
+        level: 'fault',
         code: 'over-limit',
         complaint,
         fix: 'flatten the imports',

@@ -26,7 +26,12 @@ export function wayBack(upstream: Upstream, surroundings: Surroundings): WayBack
   const { aliases = [], resolvers: [resolver] = [], ownAddresses = AddressSet.ALL } = surroundings;
   if (upstream.kind === 'file' && upstream.path === RESOLV_CONF && resolver !== undefined)
     return wayBack({ word, kind: 'address', scheme: 'dns', ip: resolver, port: 53 }, surroundings);
-  if (upstream.kind !== 'address') return undefined;
+  if (upstream.kind !== 'address') {
+    const [, host = '', port = '53'] = /^(\{[^:]*\})(?::(\d+))?$/.exec(word.text) ?? [];
+    const destination = { scheme: 'dns', ip: undefined, port: Number(port) };
+    const isOwn = surroundings.ownHosts?.includes(host) === true;
+    return isOwn ? { word, destination, clients: ownAddresses, label: "the pod's own address" } : undefined;
+  }
   const { scheme, ip, port } = upstream;
   if (isLoopback(ip) || isUnspecified(ip)) {
     // Linux sends to loopback what is addressed to the unspecified address, and from loopback's first address.

@@ -4,7 +4,7 @@ import type { ServerBlock } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
 import { covers } from '../../corefile/zones.js';
 import { wayBack } from '../../dns/handlers/forward.js';
-import { CAPITAL_RULE, isUnreachable } from '../../dns/listeners.js';
+import { CAPITAL_RULE, hostsOf, isUnreachable } from '../../dns/listeners.js';
 import { isReverseZone, shown, shownList } from '../../dns/names.js';
 import type { Answer, Outcome } from '../../dns/types.js';
 import type { LoadedCorefile } from '../../model/corefile.js';
@@ -196,6 +196,20 @@ function byCapital(
   return { at: key.word, text };
 }
 
+/** The block that has the wanted plugin is behind another socket than the one that gets the question. */
+function bySocket(outcome: Outcome, subject: string, goal: Goal, { blocks }: LoadedCorefile): Diagnosis | undefined {
+  const { port } = outcome.question.destination;
+  const depthIn = ({ keys }: ServerBlock) =>
+    keys.reduce((most, key) => (key.port === port && covers(key.zone, goal.name) ? Math.max(most, key.zone.length) : most), 0);
+  const asked = outcome.outcome === 'dropped' ? undefined : blocks.find((each) => holds(each, outcome.at));
+  const [bind] = configsOf(asked ? [asked] : [], 'bind');
+  const wanted = blocks.find((block) => depthIn(block) > 0 && block.plugins.some((each) => serves(each, goal)));
+  if (!asked || !bind || !wanted || depthIn(asked) > depthIn(wanted)) return undefined;
+  if (hostsOf(asked).every((host) => hostsOf(wanted).includes(host))) return undefined;
+  const text = `This "bind" gives its block a socket of its own, which takes the pods' questions and lacks the block that has "${goal.plugin}", so ${subject} ${fateText(outcome)}. Give every block on port ${port} the same bind line, or none.`;
+  return { at: bind.at, text };
+}
+
 function byRewrite(outcome: Outcome, subject: string, goal: Goal): Diagnosis | undefined {
   const { name, type, rewrittenAt } = outcome.question;
   if (rewrittenAt === undefined || (name === goal.name && type === (goal.type ?? 'A'))) return undefined;
@@ -207,7 +221,10 @@ function byRewrite(outcome: Outcome, subject: string, goal: Goal): Diagnosis | u
 export function diagnose(outcome: Outcome, goal: Goal, corefile: LoadedCorefile): Diagnosis {
   const asked = goal.type ?? 'A';
   const subject = asked === 'A' ? shown(goal.name) : `the ${asked} question for ${shown(goal.name)}`;
-  const elsewhere = byRewrite(outcome, subject, goal) ?? byCapital(outcome, subject, goal, corefile);
+  const elsewhere =
+    byRewrite(outcome, subject, goal) ??
+    byCapital(outcome, subject, goal, corefile) ??
+    bySocket(outcome, subject, goal, corefile);
   if (elsewhere !== undefined) return elsewhere;
   const { at } = outcome;
   const routing = byTheServer(outcome, subject, goal);

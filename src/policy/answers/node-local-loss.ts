@@ -1,4 +1,5 @@
 // NodeLocal DNSCache holds no Services, so their names resolve only while it sends them on to the cluster's DNS.
+import { isOverLimit } from '../../dns/answer.js';
 import { exampleUnder, shown } from '../../dns/names.js';
 import { knownDomain } from '../../model/node-local/pod.js';
 import {
@@ -17,7 +18,7 @@ import { type Diagnosis, fateText, seeThePath, usualWay } from './diagnosis.js';
 const servesUsualDomain = ({ corefile }: DnsServer): boolean =>
   corefile.blocks.some(({ keys }) => keys.some(({ zone }) => zone === USUAL_DOMAIN));
 
-const wayOf = (ask: AskNodeLocal, name: string): string => upstreamsOf(ask(name).answer).join();
+const wayOf = (ask: AskNodeLocal, name: string): string => upstreamsOf(ask(name, { isDecisive: true }).answer).join();
 
 /** An address that no Service in sight has is the wrong one for certain only if it served outside names. */
 function lossOf(
@@ -25,9 +26,10 @@ function lossOf(
   before: AskNodeLocal | undefined,
   name: string,
 ): 'none' | 'likely' | 'certain' {
-  const { sentOn, answer } = now(name);
-  const earlier = before?.(name).sentOn ?? 'no';
+  const { sentOn, answer } = now(name, { isDecisive: true });
   if (sentOn === 'yes') return 'none';
+  const earlier = before?.(name, { isDecisive: true }).sentOn ?? 'no';
+  if (isOverLimit(answer) && earlier === 'yes') return 'certain';
   if (sentOn === 'no') return earlier === 'no' ? 'likely' : 'certain';
   if (before === undefined || earlier === 'no' || answer.outcome !== 'forwarded') return 'none';
   const way = wayOf(now, name);
@@ -48,7 +50,7 @@ export function serviceNamesLost(
   const ask = nodeLocalAskerOf(cache, world);
   const loss = lossOf(ask, before && nodeLocalAskerOf(before, world), name);
   if (loss === 'none') return undefined;
-  const outcome = usualWay(ask(name).answer);
+  const outcome = usualWay(ask(name, { isDecisive: true }).answer);
   const isCertain =
     loss === 'certain' && before !== undefined && !cannotStart(before.corefile) && mayBeAsked(before, world);
   const effect = isCertain ? 'after this write no Service name resolves' : 'Service names may not resolve';

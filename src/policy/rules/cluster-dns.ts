@@ -1,12 +1,15 @@
 // A Corefile can start, pass its probes and go live by hot reload, and yet resolve no Service.
 import { DNS_NAMESPACE, POD_LABEL_KEY } from '../../catalog/distributions.js';
 import { configsOf } from '../../corefile/config.js';
+import { isOverLimit } from '../../dns/answer.js';
+import { shown } from '../../dns/names.js';
 import type { Answer } from '../../dns/types.js';
 import { cannotStart, isUnreadable } from '../../model/corefile.js';
 import { networkOf, USUAL_DOMAIN } from '../../model/network.js';
 import { askerOf, clusterDomainsOf, entranceOf, likelyPort } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
 import type { World } from '../../model/world.js';
+import { entryOf } from '../../text/maps.js';
 import { likelyName } from '../../text/nearest-name.js';
 import { serviceNamesLost } from '../answers/node-local-loss.js';
 import { diagnose, seeThePath, usualWay } from '../answers/diagnosis.js';
@@ -23,7 +26,7 @@ import {
 } from '../answers/service-names.js';
 import { refusedReloadFaults } from '../permissions/reload.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
-import { corefileFault } from './corefile-fault.js';
+import { corefileFault, tooLargeText } from './corefile-fault.js';
 
 const MAX_DOMAINS = 10;
 
@@ -83,6 +86,31 @@ const isMeantForCluster = ({ workload, isAssumed, services }: DnsServer, { scope
     workload.pod.labels.get(POD_LABEL_KEY) === scope.distribution.podLabel ||
     (workload.namespace === DNS_NAMESPACE && services.length > 0));
 
+const mayWork = (answer: Answer, name: ServiceName): boolean => mayReach(answer, name) || isOverLimit(answer);
+
+/** Whatever the rest does, no Service resolves without a plugin for them. */
+function overLimitFault({ corefile }: DnsServer, before: AskedServer | undefined, { name }: ServiceName): Fault {
+  const mayServe = corefile.blocks.some(({ plugins }) => plugins.some(({ kind }) => kind === 'kubernetes' || kind === 'opaque'));
+  if (!mayServe && corefile.complete) {
+    const message = 'no Service name resolves, since no block has the "kubernetes" plugin. Put it back.';
+    return corefileFault(corefile, undefined, { identity: 'service names', message });
+  }
+  const wasMasked = before !== undefined && isOverLimit(before.ask(name));
+  return corefileFault(corefile, undefined, { identity: 'size limit', message: tooLargeText(shown(name)), wasMasked });
+}
+
+/** The questions behind a denial get the steps that they need, and each is asked once. */
+function askedFirst(server: DnsServer, world: World, port: number, names: readonly ServiceName[]): AskedServer {
+  const ask = askerOf(server, world, port);
+  const answers = new Map<string, Answer>();
+  const isDecisive = (name: string, type = 'A') => type === 'A' && names.some((each) => each.name === name);
+  return {
+    server,
+    ask: (name, details) =>
+      isDecisive(name, details?.type) ? entryOf(answers, name, () => ask(name, { isDecisive: true })) : ask(name, details),
+  };
+}
+
 /** The faults of a server on which no Service name is seen to resolve. */
 function totalLossFaults(
   now: AskedServer,
@@ -90,7 +118,7 @@ function totalLossFaults(
   names: readonly ServiceName[],
   world: World,
 ): Fault[] {
-  const lost = before && names.find((name) => mayReach(before.ask(name.name), name));
+  const lost = before && names.find((name) => mayWork(before.ask(name.name), name));
   const name = lost ?? names[0];
   if (name === undefined) return [];
   const answer = now.ask(name.name);
@@ -122,16 +150,17 @@ const checkCoredns: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const servers = isServer(previous) ? [previous, server] : [server];
   const [first = server] = servers;
   const port = likelyPort(first.corefile);
-  const asked = (each: DnsServer): AskedServer => ({ server: each, ask: askerOf(each, world, port) });
-  const [now, before] = [asked(server), isServer(previous) ? asked(previous) : undefined];
 
   const domains = clusterDomains(world, servers);
   const services = [...ORDINARY_SERVICES, API_SERVICE, ...listedServices(servers)];
   const names = domains
     .slice(0, MAX_DOMAINS)
     .flatMap((domain) => services.map((service) => serviceName(service, domain)));
-  if (!names.some((name) => mayReach(now.ask(name.name), name)))
-    return totalLossFaults(now, before, names, world);
+  const now = askedFirst(server, world, port, names);
+  const before = isServer(previous) ? askedFirst(previous, world, port, names) : undefined;
+  const working = names.find((name) => mayWork(now.ask(name.name), name));
+  if (working === undefined) return totalLossFaults(now, before, names, world);
+  if (isOverLimit(now.ask(working.name))) return [overLimitFault(server, before, working)];
 
   const [domain] = domains;
   const losses = [...(before ? partialLosses(now, before, domain, world) : []), ...failingIpv6(now, domain)];

@@ -1,6 +1,7 @@
 // Turns what is wrong at a place in a Corefile into a Fault.
 import type { Problem } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
+import { STEPS_BEHIND_A_DENIAL } from '../../dns/budget.js';
 import { cannotStart, isUnreadable, type LoadedCorefile, locate } from '../../model/corefile.js';
 import type { DnsPod, DnsServer } from '../../model/server.js';
 import type { Fault } from '../rule.js';
@@ -17,6 +18,10 @@ export function corefileFault(
   const { label, place } = locate(corefile, position);
   return { ...details, place, message: `${label}: ${details.message}` };
 }
+
+/** To admit what is too large to check would let padding get any fault in. */
+export const tooLargeText = (what: string): string =>
+  `following ${what} takes more than ${STEPS_BEHIND_A_DENIAL.toLocaleString('en')} steps, which is too much to check. Put the rules for other zones in server blocks of their own, or give each pattern some literal text.`;
 
 function linesOf(corefile: LoadedCorefile): (file: string) => readonly string[] {
   const split = new Map<string, string[]>();

@@ -1,7 +1,6 @@
 // Corefiles that start, but are probably not what was meant.
 import { configsOf, type PluginConfig } from '../../corefile/config.js';
 import type { ServerBlock } from '../../corefile/types.js';
-import type { Position } from '../../corefile/words.js';
 import { covers } from '../../corefile/zones.js';
 import { answer, DNS_PORT, questionFor } from '../../dns/answer.js';
 import { StepBudget } from '../../dns/budget.js';
@@ -16,7 +15,9 @@ import type { DnsPod, DnsServer } from '../../model/server.js';
 import type { World } from '../../model/world.js';
 import { printable, quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
+import type { Lint } from '../answers/lint.js';
 import { bypassLints } from '../answers/node-local-bypass.js';
+import { portClashes, splitSockets } from '../answers/sockets.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
 import { corefileFault, problemFaults } from './corefile-fault.js';
 
@@ -27,12 +28,6 @@ const MAX_CUSTOM_KEYS = 200;
 
 // For each block with a hosts plugin.
 const MAX_STEPS = 500;
-
-interface Lint {
-  readonly at?: Position | undefined;
-  readonly identity: string;
-  readonly message: string;
-}
 
 function zonesServedBy(plugin: PluginConfig): readonly string[] {
   if (plugin.kind === 'forward') return [plugin.zone];
@@ -85,6 +80,29 @@ function capitalZones({ blocks, release }: LoadedCorefile): Lint[] {
       at: word,
       identity: `capital ${zone}`,
       message: `the key ${quoted(word.text)} gets no questions: ${CAPITAL_RULE}. Write it in lower case.`,
+    }));
+}
+
+/** glibc takes only the records of the name that it asked for (resolv/nss_dns/dns-host.c). */
+function renamedReplies({ blocks, release }: LoadedCorefile): Lint[] {
+  const fix = release.atLeast('1.8.4')
+    ? 'Add "answer auto" to the rule.'
+    : 'Use a regex rule with "answer name FROM TO".';
+  return configsOf(blocks, 'rewrite')
+    .flatMap(({ rules }) => {
+      const named = rules.flatMap((rule) => (rule.field === 'name' ? rule : []));
+      // A rule that applies along with it may give the name back.
+      const firstGoingOn = named.findIndex((rule) => rule.rewritesAnswer && rule.then === 'continue');
+      const last = named.findLastIndex((rule) => rule.rewritesAnswer && rule.match.how !== 'exact');
+      return named
+        .slice(0, firstGoingOn === -1 ? undefined : firstGoingOn)
+        .filter((rule, at) => !rule.rewritesAnswer && rule.to !== rule.match.text && (rule.then === 'stop' || at > last));
+    })
+    .slice(0, MAX_LISTED)
+    .map(({ at, match }) => ({
+      at,
+      identity: `renamed reply ${match.text}`,
+      message: `the reply to a name that this ${match.how} rule rewrites keeps the new name, so glibc and some other resolvers discard it. ${fix}`,
     }));
 }
 
@@ -160,6 +178,9 @@ const check: Check<DnsServer, DnsPod> = (subject, world, previous) => {
   const lints = [
     ...corefile.blocks.flatMap((block) => [...hostsLints(block, corefile), ...reverseZonesOnly(block)]),
     ...capitalZones(corefile),
+    ...renamedReplies(corefile),
+    ...splitSockets(subject, world),
+    ...portClashes(subject).slice(0, MAX_LISTED),
     ...droppedZones(corefile, previous?.corefile),
     ...unservedServicePort(subject),
     ...bypassLints(subject, world),

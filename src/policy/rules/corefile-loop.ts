@@ -5,7 +5,7 @@ import type { ServerBlock } from '../../corefile/types.js';
 import type { Word } from '../../corefile/words.js';
 import { covers } from '../../corefile/zones.js';
 import { answer, questionFor } from '../../dns/answer.js';
-import { StepBudget } from '../../dns/budget.js';
+import { StepBudget, STEPS_BEHIND_A_DENIAL } from '../../dns/budget.js';
 import { type WayBack, wayBack } from '../../dns/handlers/forward.js';
 import { exampleUnder } from '../../dns/names.js';
 import type { Outcome, Surroundings } from '../../dns/types.js';
@@ -25,20 +25,17 @@ import {
   ORDINARY_SERVICES,
   serviceName,
 } from '../answers/service-names.js';
-import { type Check, defineRule, type Fault } from '../rule.js';
-import { corefileFault, maskedBefore } from './corefile-fault.js';
-
-// For the whole Corefile. Past this, the remaining forwarders go unchecked.
-const MAX_STEPS = 200_000;
+import { type Check, defineRule, type Fault, isSerious } from '../rule.js';
+import { corefileFault, maskedBefore, tooLargeText } from './corefile-fault.js';
 
 // A template may take one type and leave the others. HINFO is what the loop plugin probes with.
 const TYPES = ['A', 'AAAA', 'HINFO'];
 
 /** The zones whose names may reach the forwarder: its share of each key, and what earlier plugins let through. */
-function zonesReaching(forwarder: ForwardConfig, { keys, plugins }: ServerBlock): Set<string> {
+function zonesReaching(forwarder: ForwardConfig, { keys, plugins }: ServerBlock): string[] {
   const shares = keys.map(({ zone }) => (covers(zone, forwarder.zone) ? forwarder.zone : zone));
   const passed = plugins.flatMap((plugin) => ('fallthrough' in plugin ? plugin.fallthrough : []));
-  return new Set([...shares, ...passed]);
+  return [...new Set([...shares, ...passed])];
 }
 
 /** Picking among upstreams ends at this one sooner or later, and no file lists every name. */
@@ -97,6 +94,10 @@ function loopText({ plugin }: ForwardConfig, { word, label, resolverIndex }: Ret
     : `${sends}, which names ${label}, so they loop.`;
 }
 
+function apexText({ plugin }: ForwardConfig, { word, label }: Return, zone: string): string {
+  return `${plugin} sends the name ${quoted(zone)} itself unchanged to ${printable(word.text)}, which is ${label}, so a question for it loops. Rewrite that name too, or answer it with a template.`;
+}
+
 function resolvesNoService(server: DnsServer, world: World): boolean {
   const [domain] = clusterDomains(world, [server]);
   const ask = askerOf(server, world);
@@ -122,30 +123,34 @@ function dormantReturns(previous: DnsPod | undefined, world: World): ReadonlySet
 const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const { corefile } = server;
   const around = surroundingsOf(server, world);
-  const budget = new StepBudget(MAX_STEPS);
+  const budget = new StepBudget(STEPS_BEHIND_A_DENIAL);
   const wasUnread = maskedBefore(server, previous);
   let dormant: ReadonlySet<string> | undefined;
   const wasMasked = (word: Word) =>
     wasUnread(word) || (dormant ??= dormantReturns(previous, world)).has(word.text);
 
-  function loopsBy({ word, destination, clients, surroundings }: Return, zone: string): Outcome[] {
+  function loopsBy({ word, destination, clients, surroundings }: Return, name: string): Outcome[] {
     return TYPES.flatMap((type) => {
-      const question = questionFor(exampleUnder(zone), { type, destination, clients });
+      const question = questionFor(name, { type, destination, clients });
       return answer(corefile, question, surroundings, budget).possibilities.filter(
         (each) => each.outcome === 'loops' && each.cycle.includes(word),
       );
     });
   }
 
-  function faultOf(forwarder: ForwardConfig, back: Return, zones: Iterable<string>): Fault[] {
+  function faultOf(forwarder: ForwardConfig, back: Return, zones: readonly string[]): Fault[] {
     const standsBy = forwarder.isSequential && (back.resolverIndex ?? 0) > 0;
-    for (const zone of zones) {
+    // A rewrite of the names under a zone often leaves the zone's own name as it is.
+    const apexes = zones.filter((zone) => zone !== '.').map((zone) => [zone, zone] as const);
+    for (const [name, zone] of [...zones.map((each) => [exampleUnder(each), each] as const), ...apexes]) {
       if (budget.isSpent) break;
-      const loops = loopsBy(back, zone);
+      const loops = loopsBy(back, name);
       if (loops.length === 0) continue;
+      const isApex = name === zone;
       const fault = corefileFault(corefile, back.word, {
-        identity: `${forwarder.plugin} ${back.word.text}`,
-        message: loopText(forwarder, back, zone),
+        identity: `${forwarder.plugin} ${back.word.text}${isApex ? ` ${zone}` : ''}`,
+        message: isApex ? apexText(forwarder, back, zone) : loopText(forwarder, back, zone),
+        isMinor: isApex,
         isUncertain: standsBy || !loops.some(isCertain),
         wasMasked: wasMasked(back.word),
       });
@@ -154,13 +159,17 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
     return [];
   }
 
-  return corefile.blocks.flatMap((block) =>
-    configsOf([block], 'forward').flatMap((forwarder) =>
-      returnsOf(forwarder, around).flatMap((back) =>
-        budget.isSpent ? [] : faultOf(forwarder, back, zonesReaching(forwarder, block)),
-      ),
-    ),
+  const returns = corefile.blocks.flatMap((block) =>
+    configsOf([block], 'forward').flatMap((forwarder) => returnsOf(forwarder, around).map((back) => ({ block, forwarder, back }))),
   );
+  // A question can go round only through a port whose own blocks send some back.
+  const ports = new Set([...new Set(returns.map(({ block }) => block))].flatMap(({ keys }) => keys.map(({ port }) => port)));
+  const faults = returns.flatMap(({ block, forwarder, back }) =>
+    budget.isSpent || !ports.has(back.destination.port) ? [] : faultOf(forwarder, back, zonesReaching(forwarder, block)),
+  );
+  if (!budget.isSpent || faults.some(isSerious)) return faults;
+  const message = tooLargeText('the questions that CoreDNS sends to itself');
+  return [...faults, corefileFault(corefile, undefined, { identity: 'size limit', message })];
 };
 
 export const corefileLoop = defineRule({

@@ -1,8 +1,8 @@
 // Only the cluster's owners know which other names matter. They list them in `dns.expect`.
 import { withFinalDot } from '../../corefile/zones.js';
-import { DNS_PORT } from '../../dns/answer.js';
+import { DNS_PORT, isOverLimit } from '../../dns/answer.js';
 import { shown, shownList } from '../../dns/names.js';
-import type { Answer, Outcome } from '../../dns/types.js';
+import type { Answer, Outcome, Question } from '../../dns/types.js';
 import { parseAddress } from '../../go/address.js';
 import { formatIP, parseIP } from '../../go/net.js';
 import { addressGivenToPods, nodeLocalHopOf, mayBeAsked } from '../../model/node-local/questions.js';
@@ -13,7 +13,7 @@ import type { World } from '../../model/world.js';
 import type { Expectation } from '../../settings/schema.js';
 import { fateText, seeThePath, usualWay } from '../answers/diagnosis.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
-import { corefileFault } from './corefile-fault.js';
+import { corefileFault, tooLargeText } from './corefile-fault.js';
 
 /** `open`: it cannot be decided, or it holds in part. */
 type Standing = 'met' | 'broken' | 'open';
@@ -74,7 +74,7 @@ function wish({ forwardsTo, answers }: Expectation): string {
 function deciderOf(
   server: DnsServer,
   world: World,
-): (name: string, details: { type: string }) => Answer | undefined {
+): (name: string, details: Partial<Question>) => Answer | undefined {
   if (server.flavour === 'coredns') return askerOf(server, world);
   if (!mayBeAsked(server, world)) return () => undefined;
   const ask = nodeLocalHopOf(server, world);
@@ -91,10 +91,18 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const ask = deciderOf(server, world);
   const isAsked = server.flavour === 'coredns' || addressGivenToPods(server, world) !== undefined;
   const wasMasked = isServer(previous) && cannotStart(previous.corefile);
+  let isSpent = false;
   return expect.flatMap((expectation, index): Fault[] => {
     const { name, type } = expectation;
-    const answer = ask(name, { type });
+    const answer = ask(name, { type, isDecisive: !isSpent });
     if (answer === undefined) return [];
+    if (isOverLimit(answer)) {
+      // One is enough to deny, and each takes about a second.
+      const message = tooLargeText(`dns.expect[${index}], ${shown(name)},`);
+      const faults = isSpent ? [] : [corefileFault(corefile, undefined, { identity: 'size limit', message, isUncertain: !isAsked })];
+      isSpent = true;
+      return faults;
+    }
     const ways = answer.possibilities.filter(
       ({ doubts }) => !doubts.some(({ about }) => about === 'standby'),
     );

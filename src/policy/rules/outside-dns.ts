@@ -1,14 +1,12 @@
 // Service names can keep working while pods lose every name outside the cluster.
-import { configsOf } from '../../corefile/config.js';
-import type { ServerBlock } from '../../corefile/types.js';
-import { covers } from '../../corefile/zones.js';
-import { exampleUnder, isReverseZone, shown } from '../../dns/names.js';
-import { followSearchPath, type LookUp, namesToTry, searchGoesOn, searchPathOf } from '../../dns/search.js';
+import { exampleUnder, shown } from '../../dns/names.js';
+import { followSearchPath, isEmpty, type LookUp, namesToTry, searchGoesOn, searchPathOf } from '../../dns/search.js';
 import type { Outcome } from '../../dns/types.js';
 import { podAskerOf } from '../../model/node-local/questions.js';
 import { cannotStart } from '../../model/corefile.js';
 import type { Ask } from '../../model/questions.js';
 import { type DnsPod, type DnsServer, isServer } from '../../model/server.js';
+import { deadZones } from '../answers/dead-zones.js';
 import { diagnose, seeThePath, usualWay } from '../answers/diagnosis.js';
 import {
   clusterDomains,
@@ -33,14 +31,11 @@ const COMMON_TOP_LEVEL_DOMAINS = ['com.', 'org.', 'net.'];
 
 const NAMESPACE = 'shop';
 
-// Each takes a few questions, so a Corefile with thousands of faulty stub zones has only the first ones named.
-const MAX_STUB_ZONES = 20;
-
 function lookUp(name: string, domain: string, ask: Ask): LookUp {
   // The cluster has no Service or record whose name merely starts with an outside name.
   const isAbsent = (asked: string) => asked.startsWith(`${name}.`) && asked !== `${name}.`;
-  return followSearchPath(namesToTry(name, searchPathOf(NAMESPACE, domain)), (each) =>
-    ask(each, {}, { isAbsent, clientNamespace: NAMESPACE }),
+  return followSearchPath(namesToTry(name, searchPathOf(NAMESPACE, domain)), (each, type) =>
+    ask(each, { type }, { isAbsent, clientNamespace: NAMESPACE }),
   );
 }
 
@@ -66,29 +61,6 @@ function lostName(domain: string, ask: Ask): { name: string; lookUp: LookUp } | 
   return lost.length > OUTSIDE_NAMES.length / 2 ? lost[0] : undefined;
 }
 
-/** Its forwarders are all for zones that the block does not serve, or for the pod itself. */
-function isSuspect({ keys, plugins }: ServerBlock): boolean {
-  const forwards = configsOf([{ plugins }], 'forward');
-  if (plugins.some(({ kind }) => !['forward', 'bind', 'loop', 'http-endpoint'].includes(kind))) return false;
-  return !forwards.some(({ zone }) => keys.some((key) => covers(zone, key.zone) || covers(key.zone, zone)));
-}
-
-/** A stub zone in which no name at all can resolve was not taken over on purpose. */
-function deadZones(server: DnsServer, ask: Ask, domain: string): Fault[] {
-  const { corefile } = server;
-  const keys = corefile.blocks
-    .filter(isSuspect)
-    .flatMap((block) => block.keys)
-    .filter(({ zone }) => zone !== '.' && !isReverseZone(zone) && !covers(zone, domain));
-  return keys.slice(0, MAX_STUB_ZONES).flatMap(({ zone, word }) => {
-    const name = exampleUnder(zone);
-    const answer = ask(name);
-    if (answer.outcome !== 'rcode' || answer.cause !== 'end-of-chain' || answer.at !== word) return [];
-    const message = `no name under ${shown(zone)} resolves. This block takes them, and none of its plugins answers or forwards them, so ${shown(name)} gets ${answer.rcode}. Give it "forward . ADDRESS". ${seeThePath(name)}`;
-    return corefileFault(corefile, word, { identity: `zone ${zone}`, message });
-  });
-}
-
 /** An error that no line asks for, for all of com, org or net, is no take-over. */
 function deadTopLevelDomain({ corefile, isStandIn }: DnsServer, ask: Ask): Fault[] {
   for (const zone of isStandIn ? [] : COMMON_TOP_LEVEL_DOMAINS) {
@@ -111,7 +83,7 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const ask = podAskerOf(server, world);
   const lost = server.isStandIn ? undefined : lostName(domain, ask);
   if (lost === undefined) {
-    const dead = deadZones(server, ask, domain);
+    const dead = deadZones(server, domain, world).map(({ at, ...rest }) => corefileFault(corefile, at, rest));
     return dead.length > 0 ? dead : deadTopLevelDomain(server, ask);
   }
 
@@ -135,7 +107,7 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   const asked = namesToTry(name, searchPathOf(NAMESPACE, domain))[missed.length] ?? name;
   const { at, text } = diagnose(outcome, { name: asked, plugin: 'forward', zone: '.' }, corefile);
   const search = isCutShort
-    ? ` A pod that looks ${name} up tries its search path first, and stops there.`
+    ? ` A pod that looks ${name} up tries its search path first, and ${isEmpty(outcome) ? 'one with musl, as in Alpine, ' : ''}stops there.`
     : '';
   const message = `names outside the cluster do not resolve.${search} ${text} ${seeThePath(name)}`;
   const wasMasked = isServer(previous) && cannotStart(previous.corefile);

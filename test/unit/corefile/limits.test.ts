@@ -27,7 +27,7 @@ describe('limits', () => {
   it('stops at imports that nest too deep', () => {
     const nested = (depth: number) => verdict(snippets(depth - 1, (index) => `import s${index}`));
     expect(nested(MAX_IMPORT_DEPTH)).toEqual([]);
-    expect(nested(MAX_IMPORT_DEPTH + 1)).toEqual(['uncertain: import s0']);
+    expect(nested(MAX_IMPORT_DEPTH + 1)).toEqual(['syntax: import s0']);
   });
 
   it.each([
@@ -64,11 +64,11 @@ describe('limits', () => {
     });
   });
 
-  it('warns of too many zones, and does not deny', () => {
+  it('refuses too many zones', () => {
     const analysis = analyse(lines(`${times(500, (index) => `10.0.0.0/9:${index},`)} . { ; }`));
     expect(analysis).toMatchObject({
       complete: false,
-      problems: [{ kind: 'uncertain', token: 'listener limit' }],
+      problems: [{ kind: 'syntax', token: 'zone limit' }],
     });
   });
 

@@ -219,3 +219,24 @@ it('lets grpc fall through when its upstream lacks the name', () => {
   expect(found.outcome).toBe('forwarded');
   expect(found.possibilities.map(summary)).toContain('NOERROR by whoami');
 });
+
+// prettier-ignore
+it.each([
+  ['kubernetes cluster.local', 'cluster.local', 'NOERROR by kubernetes'],
+  ['kubernetes cluster.local', 'SOA cluster.local', 'kubernetes'],
+  ['kubernetes cluster.local', 'NS cluster.local', 'kubernetes'],
+  ['kubernetes cluster.local', 'svc.cluster.local', 'NOERROR by kubernetes'],
+  ['kubernetes cluster.local', 'shop.svc.cluster.local', 'NOERROR by kubernetes'],
+  ['kubernetes cluster.local', 'TXT svc.cluster.local', 'NXDOMAIN by kubernetes'],
+  ['kubernetes cluster.local', 'SOA web.shop.svc.cluster.local', 'NOERROR by kubernetes'],
+  ['template IN A { ; answer "{{ .name }} 60 IN A 192.0.2.1" ; }', 'a.test', 'SERVFAIL by template'],
+  ['template IN A { ; answer "{{ .Name }} A 192.0.2.1" ; authority "{{ .zone }} NS ns." ; }', 'a.test', 'SERVFAIL by template'],
+  ['template IN A { ; answer "{{ with .Group }}{{ .a }}{{ end }}. A 192.0.2.1" ; }', 'a.test', 'template'],
+  ['hosts /dev/null { ; 192.0.2.1 a.test ; 2001:db8::1 *.test ; }', 'AAAA a.test', 'hosts 2001:db8::1'],
+  ['hosts /dev/null { ; 192.0.2.1 a.test ; 192.0.2.2 *.test ; }', 'a.test', 'hosts 192.0.2.1'],
+  ['hosts /etc/hosts { ; 192.0.2.2 *.test ; }', 'listed.test', 'hosts 192.0.2.7 192.0.2.2'],
+  ['hosts /dev/null { ; 192.0.2.2 *.test ; }', 'a.b.test', 'SERVFAIL by hosts'],
+])('on 1.14.7, %s answers %s with %s', (plugin, question, expected) => {
+  const setting = { version: '1.14.7', files: { '/etc/hosts': '192.0.2.7 listed.test' } };
+  expect(fate(block(plugin), question, setting)).toBe(expected);
+});
