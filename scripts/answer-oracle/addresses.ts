@@ -16,6 +16,9 @@ export const UPSTREAMS = [
   { address: '192.0.2.11', port: 8600 },
 ];
 
+/** Two Corefiles cannot be compared where chance picks the reply, so these two count as one upstream. */
+export const TWINS = ['192.0.2.10', '192.0.2.11'] as const;
+
 /** Each fails in its own way. Nothing listens at `closed`, nor for TCP at `udpOnly`. */
 export const FAILING_UPSTREAMS = {
   servfail: '192.0.2.20',

@@ -1,6 +1,6 @@
 // Edits generated Corefiles, blindly: it knows nothing of which edits are harmless.
 import fc from 'fast-check';
-import { FAILING_UPSTREAMS, UPSTREAMS } from './addresses.js';
+import { FAILING_UPSTREAMS, TWINS, UPSTREAMS } from './addresses.js';
 import { Draft } from './draft.js';
 import { type Trial, trialOf, writeDraft } from './generate.js';
 
@@ -42,6 +42,17 @@ function addFailingUpstreams(draft: Draft): void {
   draft.asked('www.failing.test', 'A');
 }
 
+/** A forwarder with several upstreams asks them in order, or has only twins. */
+function leaveNothingToChance(draft: Draft): void {
+  for (const block of draft.blocks) {
+    const [head = '', ...options] = block.uses.get('forward')?.[0]?.replace(/ \{|\n\}/g, '').split(/\n */) ?? [];
+    const [, zone = '', , second] = head.split(' ');
+    if (second === undefined) continue;
+    if (draft.below(4) === 0) draft.put(block, `forward ${zone} ${draft.shuffled(TWINS).join(' ')}`, options);
+    else draft.put(block, head, [...options.filter((each) => !each.startsWith('policy')), 'policy sequential']);
+  }
+}
+
 function editWords(words: readonly string[], draft: Draft): string[] {
   const at = draft.below(words.length);
   const [word = '', next = '{'] = words.slice(at);
@@ -76,6 +87,7 @@ function editLine(text: string, draft: Draft): string {
 function writePair(draft: Draft): [Trial, Trial] {
   writeDraft(draft);
   addFailingUpstreams(draft);
+  leaveNothingToChance(draft);
   const before = trialOf(draft);
   for (const path of Object.keys(draft.files).filter((each) => each.includes('/custom/'))) Reflect.deleteProperty(draft.files, path);
   for (const { uses } of draft.blocks)

@@ -1,14 +1,15 @@
 // Runs two Corefiles on a real CoreDNS, and lists the questions to which they reply differently.
+import { TWINS } from './addresses.js';
 import type { PairJob } from './pairs.js';
 import type { Pod } from './pod.js';
 import type { Observation, PairObservation } from './reply.js';
 
-/** The order of records is left to chance, and to loadbalance. */
+/** The order of records is left to loadbalance. The serial of a cluster's zone is the time. */
 function textOf(observation: Observation, at: number): string {
   if (!('replies' in observation)) return 'CoreDNS ended';
   const { rcode = 'no reply', records = [], receipt = '', owners = [] } = observation.replies[at] ?? {};
-  const data = records.map(({ type, data }) => `${type} ${data}`);
-  return [rcode, ...owners.toSorted(), ...data.sort(), receipt].join('; ').toLowerCase();
+  const data = records.map(({ type, data }) => `${type} ${data.replace(/ \d{10} /, ' ')}`);
+  return [rcode, ...owners.toSorted(), ...data.sort(), receipt.replace(TWINS[1], TWINS[0])].join('; ').toLowerCase();
 }
 
 /** A question is settled once both have given the same set of replies. Until all are, both are started again. */

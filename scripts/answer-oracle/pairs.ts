@@ -16,11 +16,11 @@ export interface PairJob {
   readonly rounds: number;
 }
 
-// Where an upstream is picked at random, two equal Corefiles stay apart this long once in about 100,000 times.
+// Where the kernel picks one of two sockets, two equal Corefiles stay apart this long once in about 100,000 times.
 const ROUNDS = 18;
 // One step only: whether anything is left to show is all that is asked, and examples take long to find.
 const NO_EXAMPLES = 1;
-// One pair in so many is one that `diff` does not pass. They show that the lab sees a difference, if only one of chance.
+// One pair in so many is one that `diff` does not pass. They show that the lab sees a difference.
 const CONTROL_EVERY = 4;
 
 function verdictOn(pair: Pair): 'same' | 'other' | 'does not start' {

@@ -2,7 +2,7 @@
  * Every CoreDNS release whose Corefile grammar is known, oldest first.
  *
  * Source: the tags of github.com/coredns/coredns. 1.11.2 has release notes and a version bump
- * (commit 01bded819) but no tag. docs/corefile.md says how to add one.
+ * (commit 01bded819) but no tag. src/corefile/README.md says how to add one.
  */
 // prettier-ignore
 const RELEASES = [
@@ -19,6 +19,7 @@ const RELEASES = [
   '1.12.0', '1.12.1', '1.12.2', '1.12.3', '1.12.4',
   '1.13.0', '1.13.1', '1.13.2',
   '1.14.0', '1.14.1', '1.14.2', '1.14.3', '1.14.4', '1.14.5', '1.14.6', '1.14.7',
+  '1.15.0',
 ] as const;
 
 /** Makes a mistyped release in the plugin data a compile error. */

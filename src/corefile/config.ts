@@ -132,6 +132,8 @@ export type RewriteRule = {
       readonly field: 'name';
       readonly match: NameMatch;
       readonly to: string;
+      /** The new name holds metadata, and the rule is passed over where that has no value. */
+      readonly isConditional: boolean;
       readonly rewritesAnswer: boolean;
       /** Whether it is also undone in the names that the reply's records point to. */
       readonly revertsValues: boolean;
@@ -160,6 +162,8 @@ export interface AnswerTemplate {
   readonly zones: readonly string[];
   /** Go patterns. None matches every name. */
   readonly patterns: readonly string[];
+  /** An `expr` may keep it from matching, and that or a `var` may fail. */
+  readonly hasExpressions: boolean;
   /** Go templates, each of one record. */
   readonly answers: readonly string[];
   /** Those of the authority and additional sections. One that fails takes the whole reply with it. */

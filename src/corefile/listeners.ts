@@ -1,10 +1,11 @@
 import { MAX_PORT, parseIP } from '../go/net.js';
+import { entryOf } from '../text/maps.js';
 import { quotedWord, shorten } from '../text/printable.js';
 import { MAX_LISTENERS } from './limits.js';
 import type { Objection, Sink } from './objection.js';
 import type { Release } from './release.js';
 import { usesOf } from './syntax/directive.js';
-import type { Token } from './syntax/lexer.js';
+import { textOf, type Token } from './syntax/lexer.js';
 import type { ParsedBlock } from './syntax/parser.js';
 import type { Directive, ServerKey } from './types.js';
 import { parseZone, zoneNames } from './zones.js';
@@ -193,6 +194,26 @@ class Listeners {
     }
   }
 
+  /** From 1.15.0 they must agree (core/dnsserver/tlsconfig.go). Which listeners that is checked for was not read. */
+  checkSharedTls(servers: readonly BlockText[], keys: readonly (readonly ComparableKey[])[]): void {
+    const firstSettings = new Map<string, string>();
+    for (const [at, server] of this.#release.atLeast('1.15.0') ? servers.entries() : []) {
+      const lines = usesOf(server, 'tls').flatMap((use) => [use, ...use.options]);
+      const settings = lines.map(({ name, args }) => textOf([name, ...args])).join('\n');
+      const bound = boundAddresses(server).join();
+      const key = keys[at]?.find(
+        ({ scheme, port }) => scheme !== 'dns' && entryOf(firstSettings, `${scheme} ${port} ${bound}`, () => settings) !== settings,
+      );
+      if (key === undefined) continue;
+      this.#report(key.word, {
+        level: 'uncertain',
+        code: 'conflict',
+        complaint: 'shares its listener with a block whose tls lines differ, and CoreDNS exits unless they mean the same',
+        fix: 'give both blocks the same tls lines',
+      });
+    }
+  }
+
   /** CoreDNS makes no server for a `unix://` key, and exits if it has no other. */
   checkSomeServer(keys: readonly ComparableKey[]): void {
     const [first] = keys;
@@ -230,6 +251,7 @@ export function readListeners(
   const keys = servers.map((server) => listeners.add(server));
   if (!listeners.full && keys.some((each) => each.some(({ scheme }) => scheme !== 'dns'))) {
     listeners.checkCertificates(servers, keys);
+    listeners.checkSharedTls(servers, keys);
     listeners.checkSomeServer(keys.flat());
   }
   return { keys, complete: !listeners.full };

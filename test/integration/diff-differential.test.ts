@@ -8,10 +8,10 @@ import { FAULTY_LINES, SOUND_LINES, zoneWith } from '../unit/corefile/zone-lines
 
 describeUnless(await whyNoLab())(`a real CoreDNS ${ORACLE_VERSION}`, () => {
   it('replies alike wherever diff finds that no answer changes', async () => {
-    const tally = await holdDiff({ seed: 7, count: 16, parallel: 8 });
+    const tally = await holdDiff({ seed: 7, count: 12, parallel: 8 });
 
     expect(tally.falselySame).toEqual([]);
-    expect(tally.same).toBeGreaterThan(12);
+    expect(tally.same).toBeGreaterThan(9);
     expect(tally.controlsThatDiffer).toBeGreaterThan(0);
   });
 

@@ -2,7 +2,7 @@ import { fixedCount, type PluginSpec } from '../setup/spec.js';
 import { oneOf } from '../setup/values.js';
 import { fallthrough, setting } from './common.js';
 import { zoneHolder } from './configuring.js';
-import { checkDistinctZones, hostedZones, hostedZonesOf } from './hosted-zones.js';
+import { checkDistinctZones, hostedZones, hostedZonesOf, refresh } from './hosted-zones.js';
 
 export const azure: PluginSpec = {
   since: '1.6.2',
@@ -14,6 +14,7 @@ export const azure: PluginSpec = {
     client: setting,
     environment: setting,
     fallthrough,
+    refresh: { since: '1.15.0', ...refresh },
     secret: setting,
     subscription: setting,
     tenant: setting,

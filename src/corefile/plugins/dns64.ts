@@ -5,9 +5,13 @@ import { satisfying } from '../setup/values.js';
 import { bareFlag } from './common.js';
 import { argumentsOf, originOf, undecided } from './configuring.js';
 
-const nat64Prefix = satisfying('an IPv6 network from /32 to /96, in steps of 8', (word) => {
+// RFC 6052. Before 1.15.0, dns64 took the steps of 8 in between too.
+const PREFIX_LENGTHS = [32, 40, 48, 56, 64, 96];
+
+export const translationPrefix = satisfying('an IPv6 network of /32, /40, /48, /56, /64 or /96', (word, release) => {
   const { ip = [], prefix = 0 } = parseCIDR(word) ?? {};
-  return ip.length === 16 && prefix % 8 === 0 && prefix >= 32 && prefix <= 96;
+  const isBetween = [72, 80, 88].includes(prefix) && !release.atLeast('1.15.0');
+  return ip.length === 16 && (PREFIX_LENGTHS.includes(prefix) || isBetween);
 });
 
 // Source: plugin/dns64/setup.go.
@@ -32,12 +36,12 @@ function configureDns64(uses: Uses): PluginConfig[] {
 export const dns64: PluginSpec = {
   since: '1.7.0',
   effect: 'configured',
-  args: line(optional(nat64Prefix)),
+  args: line(optional(translationPrefix)),
   repeat: 'allowed',
   block: ({ args }) => (args.length === 1 ? 'unread' : 'options'),
   options: {
     allow_ipv4: { effect: 'configured', since: '1.8.7', ...bareFlag },
-    prefix: { effect: 'configured', args: fixedCount(nat64Prefix) },
+    prefix: { effect: 'configured', args: fixedCount(translationPrefix) },
     translate_all: { effect: 'configured', ...bareFlag },
   },
   configure: configureDns64,

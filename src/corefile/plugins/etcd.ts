@@ -1,7 +1,7 @@
 import { clientTlsFiles } from '../setup/file-values.js';
 import { fixedCount, line, oneOrMore, type OptionSpec, type PluginSpec } from '../setup/spec.js';
 import { any, duration } from '../setup/values.js';
-import { bareFlag, fallthrough, setting, upstream, zones } from './common.js';
+import { bareFlag, fallthrough, flag, setting, upstream, zones } from './common.js';
 import { zoneHolder, zonesOfAll } from './configuring.js';
 
 const seconds = duration({ min: '0s', bareSeconds: true });
@@ -26,6 +26,7 @@ export const etcd: PluginSpec = {
     fallthrough,
     'max-lease-ttl': leaseTtl,
     'min-lease-ttl': leaseTtl,
+    no_apex_fallback: { since: '1.15.0', ...flag },
     path: setting,
     stubzones: { ...bareFlag, obsoleteFrom: '1.4.0' },
     tls: { args: clientTlsFiles },

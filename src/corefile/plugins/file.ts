@@ -5,7 +5,7 @@ import type { Line } from '../setup/line.js';
 import { lastOption, line, many, type PluginSpec, type Use, type Uses } from '../setup/spec.js';
 import { any, duration, text, zone } from '../setup/values.js';
 import type { Token } from '../syntax/lexer.js';
-import { parseZone } from '../zones.js';
+import { parseZone, zonesNamedBy } from '../zones.js';
 import { bareFlag, fallthrough, noReload, transferOption, upstream } from './common.js';
 import { undecided, zonesOf } from './configuring.js';
 import { checkZoneFile, contentOf, zoneFiles } from './zone-contents.js';
@@ -21,7 +21,9 @@ function checkContent(path: Token, found: ReturnType<typeof findFile>, first: Li
       complaint: 'names a directory',
     });
   } else if (found.kind === 'file') {
-    checkZoneFile(found, { word: path, line: first, subject: 'names a zone file' }, 'exits');
+    const named = first.args.length > 1 ? first.args.slice(1) : first.context.block.keys;
+    const zones = named.flatMap((word) => (word.unknown === true ? [] : zonesNamedBy(word, first.release)));
+    checkZoneFile({ file: found, zones, word: path, subject: 'names a zone file' }, first, 'exits');
   }
 }
 

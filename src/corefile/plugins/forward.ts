@@ -43,6 +43,7 @@ const FORWARD_SCHEMES: Readonly<Record<string, readonly Lifetime[]>> = {
   tls: [{}],
   grpc: [{ since: '1.2.3', removedIn: '1.7.0' }],
   https: [{ since: '1.2.3', removedIn: '1.7.0' }, { since: '1.14.5' }],
+  quic: [{ since: '1.15.0' }],
 };
 
 function checkTransport(upstream: WrittenUpstream, use: Use): void {

@@ -1,9 +1,11 @@
 // What the plugins that read a cloud's hosted zones share.
 import type { Arguments } from '../setup/line.js';
-import { line, many, type Use, type Uses } from '../setup/spec.js';
-import { satisfying } from '../setup/values.js';
+import { fixedCount, line, many, type OptionSpec, type Use, type Uses } from '../setup/spec.js';
+import { duration, satisfying } from '../setup/values.js';
 import { readZones } from '../zones.js';
 import { hasUnknown } from './configuring.js';
+
+export const refresh: OptionSpec = { effect: 'none', args: fixedCount(duration({ min: '1ns', bareSeconds: true })) };
 
 export function checkDistinctZones({ line: first }: Use): void {
   const seen = new Set<string>();

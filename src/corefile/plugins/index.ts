@@ -9,6 +9,7 @@ import { cache } from './cache.js';
 import { chaos } from './chaos.js';
 import { clouddns } from './clouddns.js';
 import { dns64 } from './dns64.js';
+import { dynupdate } from './dynupdate.js';
 import { erratic } from './erratic.js';
 import { etcd } from './etcd.js';
 import { federation } from './federation.js';
@@ -45,6 +46,7 @@ import { rewrite } from './rewrite.js';
 import { route53 } from './route53.js';
 import { secondary } from './secondary.js';
 import { dnssec, sign } from './signing.js';
+import { siit } from './siit.js';
 import { template } from './template.js';
 import { tls } from './tls.js';
 import { transfer } from './transfer.js';
@@ -85,6 +87,7 @@ export const PLUGINS: ReadonlyMap<string, PluginSpec> = new Map(
     dnstap,
     local,
     dns64,
+    siit,
     any: anyType,
     chaos,
     loadbalance,
@@ -99,6 +102,7 @@ export const PLUGINS: ReadonlyMap<string, PluginSpec> = new Map(
     minimal,
     template,
     transfer,
+    dynupdate,
     hosts,
     route53,
     azure,

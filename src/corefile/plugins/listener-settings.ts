@@ -4,6 +4,7 @@ import { changing } from '../release.js';
 import { line, many, optional, type OptionSpec, type PluginSpec, type Use } from '../setup/spec.js';
 import { cidr, duration, integer, oneOf, satisfying } from '../setup/values.js';
 import { splitScheme } from '../zones.js';
+import { anything, flag } from './common.js';
 import { transparent } from './configuring.js';
 
 const timeout: OptionSpec = { args: line(duration({ min: '1s', max: '24h', bareSeconds: true })) };
@@ -69,7 +70,9 @@ export const quic: PluginSpec = {
   effect: 'tuning',
   args: line(),
   repeat: 'unread',
-  options: { max_streams: limit(1), worker_pool_size: limit(1) },
+  options: {
+ // Its argument was not read in the source.
+ max_connections: { since: '1.15.0', args: anything }, max_streams: limit(1), worker_pool_size: limit(1) },
   configure: transparent,
 };
 
@@ -87,7 +90,7 @@ export const https: PluginSpec = {
   effect: 'tuning',
   args: line(),
   repeat: 'unread',
-  options: { max_connections: limit(0) },
+  options: { max_connections: limit(0), max_streams: { since: '1.15.0', ...limit(0) } },
   configure: transparent,
 };
 
@@ -107,6 +110,7 @@ export const proxyproto: PluginSpec = {
   options: {
     allow: { args: line(many(cidr)) },
     default: { args: line(oneOf(['use', 'ignore', 'reject', 'skip'], { ignoreCase: true })) },
+    tlv_metadata: { since: '1.15.0', ...flag },
     udp_session_tracking: {
       effect: 'tuning',
       since: '1.14.3',

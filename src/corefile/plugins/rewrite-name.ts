@@ -1,3 +1,4 @@
+import type { Release } from '../release.js';
 import type { Line } from '../setup/line.js';
 import { checkRegexp } from '../setup/pattern-values.js';
 import { oneOf } from '../setup/values.js';
@@ -75,7 +76,11 @@ function checkQuestion(type: string, from: Token, to: Token, rule: Line): void {
   }
 }
 
-/** `[MATCH_TYPE] FROM TO [ANSWER_RULES...]`. */
+/** After a regex, this word lets `{plugin/label}` in the replacement stand for metadata (name_metadata.go). */
+export const usesMetadata = (type: string, [first]: readonly Token[], release: Release): boolean =>
+  type === 'regex' && first?.text.toLowerCase() === 'metadata' && release.atLeast('1.15.0');
+
+/** `[MATCH_TYPE] FROM TO [metadata] [ANSWER_RULES...]`. */
 export function checkNameRule(words: readonly Token[], rule: Line): void {
   const typed = words.length > 2;
   const [from, to, ...answers] = words.slice(typed ? 1 : 0);
@@ -86,6 +91,6 @@ export function checkNameRule(words: readonly Token[], rule: Line): void {
   const type = typed ? matchType.read(words[0], rule) : 'exact';
   if (type === undefined) return;
   checkQuestion(type, from, to, rule);
-  if (rule.release.atLeast('1.8.4')) checkAnswers(answers, rule);
+  if (rule.release.atLeast('1.8.4')) checkAnswers(answers.slice(Number(usesMetadata(type, answers, rule.release))), rule);
   else checkOldAnswers(type, answers, rule);
 }

@@ -7,7 +7,7 @@ import type { Use, Uses } from '../setup/spec.js';
 import { textOf, type Token } from '../syntax/lexer.js';
 import { normalName } from '../zones.js';
 import { hasUnknown, originOf, undecided } from './configuring.js';
-import { MATCH_TYPES } from './rewrite-name.js';
+import { MATCH_TYPES, usesMetadata } from './rewrite-name.js';
 
 type RuleBase = Pick<RewriteRule, 'at' | 'then'>;
 
@@ -48,7 +48,7 @@ function readNameRule(words: readonly Token[], base: RuleBase, release: Release)
   const revertsValues =
     release.atLeast('1.8.4') && (match.how === 'exact' || answers.some(({ text }) => text === 'auto'));
   const values = valueRulesIn(answers);
-  const reply = { rewritesAnswer, revertsValues, values, rest: textOf(answers) };
+  const reply = { rewritesAnswer, revertsValues, values, rest: textOf(answers), isConditional: usesMetadata(match.how, answers, release) };
   return { ...base, field: 'name', match, to: normalName(to.text), ...reply };
 }
 

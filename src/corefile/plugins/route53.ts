@@ -1,8 +1,8 @@
 import { fixedCount, line, many, optional, type PluginSpec } from '../setup/spec.js';
-import { any, duration, text } from '../setup/values.js';
+import { any, text } from '../setup/values.js';
 import { fallthrough, setting, upstream } from './common.js';
 import { zoneHolder } from './configuring.js';
-import { checkDistinctZones, hostedZones, hostedZonesOf } from './hosted-zones.js';
+import { checkDistinctZones, hostedZones, hostedZonesOf, refresh } from './hosted-zones.js';
 
 export const route53: PluginSpec = {
   args: hostedZones('ZONE:HOSTED_ZONE_ID'),
@@ -17,11 +17,7 @@ export const route53: PluginSpec = {
     aws_endpoint: { since: '1.8.7', ...setting },
     credentials: { since: '1.2.3', args: fixedCount(any('a profile'), optional(text)) },
     fallthrough: { since: '1.2.3', ...fallthrough },
-    refresh: {
-      effect: 'none',
-      since: '1.6.2',
-      args: fixedCount(duration({ min: '1ns', bareSeconds: true })),
-    },
+    refresh: { since: '1.6.2', ...refresh },
     upstream: { ...upstream, since: '1.2.3', obsoleteFrom: '1.4.0' },
   },
   configure: (uses) => uses.flatMap((use) => zoneHolder([use], hostedZonesOf([use], 0))),

@@ -13,7 +13,7 @@ import {
   type Use,
   type Uses,
 } from '../setup/spec.js';
-import { text, unsigned, zone } from '../setup/values.js';
+import { any, text, unsigned, zone } from '../setup/values.js';
 import { fallthrough, upstream } from './common.js';
 import {
   argumentsOf,
@@ -46,6 +46,7 @@ function readTemplate(use: Use): AnswerTemplate | undefined {
   if (hasUnknown([queryClass, type, ...patterns, ...answers, ...code])) return undefined;
   return {
     at: use.line.head,
+    hasExpressions: (lastOption(use, 'expr') ?? lastOption(use, 'var')) !== undefined,
     class: queryClass.text,
     type: type.text.toUpperCase(),
     zones: served,
@@ -76,10 +77,12 @@ export const template: PluginSpec = {
     answer: records,
     authority: records,
     ederror: { effect: 'tuning', since: '1.10.1', args: line(unsigned(16), optional(text)) },
+    expr: { since: '1.15.0', args: oneOrMore(any('an expression')) },
     fallthrough,
     match: { effect: 'configured', args: oneOrMore(regexp) },
     rcode: { effect: 'configured', args: fixedCount(rcode) },
     upstream,
+    var: { since: '1.15.0', args: line(any('a name'), any('an expression'), many(text)) },
   },
   configure: configureTemplate,
 };

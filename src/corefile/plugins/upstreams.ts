@@ -44,6 +44,7 @@ export function isPlausiblePath(target: string): boolean {
 function isHostName(target: string, scheme: string, release: Release): boolean {
   const host = withoutScope(splitHostPort(target)?.host ?? target.replace(/^\[(.*)\]$/, '$1'));
   if (!HOST_NAME.test(host) || host.includes('..')) return false;
+  if (scheme === 'quic') return release.atLeast('1.15.0');
   return scheme === 'https'
     ? release.atLeast('1.14.7')
     : (scheme === 'dns' || scheme === 'tls') && release.atLeast('1.14.4');

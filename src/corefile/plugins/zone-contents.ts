@@ -1,4 +1,5 @@
 // What file, auto and secondary share. Source: plugin/file/{file,zone}.go.
+import { quotedWord } from '../../text/printable.js';
 import type { DnsRecord, PluginConfig, ZoneContent } from '../config.js';
 import { type KnownFile, oncePerFile } from '../pod-files.js';
 import type { Release } from '../release.js';
@@ -46,16 +47,35 @@ function loadFaultOf({ records, isUnderstood, fault }: ZoneFile): LoadFault | un
   return hasSoa ? undefined : { complaint: 'has no SOA record', fix: 'add an SOA record to the zone file' };
 }
 
-const loadFaultIn = oncePerFile((text) => loadFaultOf(readZoneFile(text, ANY_ZONE)) ?? false);
+const soaOwnersOf = ({ records }: ZoneFile): string[] => [
+  ...new Set(records.flatMap(({ type, name }) => (type === 'SOA' ? name : []))),
+];
 
-/** `word` names the file. `onFailure` is what the plugin does with one that does not load. */
-export function checkZoneFile(
-  file: KnownFile,
-  { word, line, subject }: { word: Token; line: Line; subject: string },
-  onFailure: 'exits' | 'goes on',
-): void {
-  const fault = loadFaultIn(file);
-  if (fault === false) return;
+function ownerFault(owners: readonly string[], zones: readonly string[], release: Release): LoadFault | undefined {
+  const zone = zones.find((each) => owners.some((owner) => owner !== ANY_ZONE && owner !== each));
+  if (zone === undefined || !release.atLeast('1.15.0')) return undefined;
+  return { complaint: `has an SOA record for another zone than ${quotedWord(zone)}`, fix: 'give the SOA record the name @, with no $ORIGIN above it' };
+}
+
+// Only this much is kept, since most zones are never asked a question.
+const summaryOf = oncePerFile((text) => {
+  const file = readZoneFile(text, ANY_ZONE);
+  return { fault: loadFaultOf(file), owners: soaOwnersOf(file).slice(0, 2) };
+});
+
+interface NamedFile {
+  readonly file: KnownFile;
+  readonly zones: readonly string[];
+  /** The word that names it, and a predicate of that word, such as `names a zone file`. */
+  readonly word: Token;
+  readonly subject: string;
+}
+
+/** `onFailure` is what the plugin does with a file that does not load. */
+export function checkZoneFile({ file, zones, word, subject }: NamedFile, line: Line, onFailure: 'exits' | 'goes on'): void {
+  const summary = summaryOf(file);
+  const fault = summary.fault ?? ownerFault(summary.owners, zones, line.release);
+  if (fault === undefined) return;
   const complaint = `${subject} that ${fault.complaint}`;
   if (fault.isCutShort === true && line.release.has(IGNORES_FAULTS)) {
     const effect = 'so the rest of it is left out, and from CoreDNS 1.11.4 the file does not load';
@@ -66,7 +86,7 @@ export function checkZoneFile(
 
 function readZone(text: string, origin: string, release: Release): ZoneContent {
   const file = readZoneFile(text, origin);
-  const fault = loadFaultOf(file);
+  const fault = loadFaultOf(file) ?? ownerFault(soaOwnersOf(file), [origin], release);
   const loads = fault === undefined || (fault.isCutShort === true && release.has(IGNORES_FAULTS));
   const all = file.records;
   const soa = all.findLast(({ type }) => type === 'SOA');

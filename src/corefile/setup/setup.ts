@@ -170,6 +170,11 @@ function runSetup(spec: PluginSpec, tokens: Dispenser, context: SetupContext): R
   return uses;
 }
 
+const doubted = (objection: Objection): Objection =>
+  objection.level === 'fault'
+    ? { ...objection, level: 'uncertain', complaint: `${objection.complaint}, as far as this plugin's grammar is known` }
+    : objection;
+
 /** What a plugin's setup makes of all its uses in one server block. */
 export function setupCheck(
   plugin: string,
@@ -183,7 +188,8 @@ export function setupCheck(
     run(release, sink) {
       const tokens = new Dispenser(uses);
       const [at] = tokens.tokens;
-      if (release.has(spec)) return runSetup(spec, tokens, { plugin, release, block, sink });
+      const report = spec.isUnconfirmed === true ? (each: Objection) => sink(doubted(each)) : sink;
+      if (release.has(spec)) return runSetup(spec, tokens, { plugin, release, block, sink: report });
       if (at !== undefined) {
         sink({
           level: 'fault',

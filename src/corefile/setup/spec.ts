@@ -49,6 +49,8 @@ export type BlockMode = 'options' | 'arguments' | 'unread' | 'refused';
 export interface PluginSpec extends Lifetime {
   /** Of its own line. `none` and `tuning` also hold for the options that have no effect of their own. */
   readonly effect?: Effect;
+  /** Its source was read as it stood before its first release, so a fault in its lines only warns. */
+  readonly isUnconfirmed?: boolean;
   /** The plugin that it comes after, for one that answers and whose place in the order has moved. */
   readonly follows?: ByRelease<string>;
   readonly args: ByRelease<Arguments>;

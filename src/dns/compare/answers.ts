@@ -2,7 +2,7 @@
 import { fateOf } from '../answer.js';
 import { labelsBefore } from '../names.js';
 import type { Answer, Outcome, Question } from '../types.js';
-import type { ServerSettings, Sides } from './edits.js';
+import type { ComparedSide, Sides } from './edits.js';
 
 export interface AnswerDifference {
   readonly question: Question;
@@ -15,7 +15,7 @@ export interface AnswerDifference {
 }
 
 /** What is said on its way that the model does not follow. If that stays the same, so does what it does. */
-function unmodelledOn(outcome: Outcome, settings: ServerSettings): string {
+function unmodelledOn(outcome: Outcome, settings: ComparedSide): string {
   // Where no plugin is to blame, the reason quotes the key or the rule.
   const reason = outcome.outcome === 'unknown' && outcome.plugin === undefined ? outcome.reason : '';
   const doubts = outcome.doubts.filter(({ about }) => about === 'plugin');
@@ -51,7 +51,7 @@ const isSameBy = (ways: Sides<readonly Outcome[]>, text: (way: Outcome, side: 0 
 /** Why two answers that usually end alike may yet differ. */
 function doubtAboutAlike(
   [before, after]: Sides<Answer>,
-  settings: Sides<ServerSettings>,
+  settings: Sides<ComparedSide>,
 ): string | undefined {
   const ways = [before.possibilities, after.possibilities] as const;
   if (ways.some(({ length }) => length > 1) && !isSameBy(ways, replyOf) && after.outcome !== 'unknown')
@@ -63,7 +63,7 @@ function doubtAboutAlike(
 export function differenceOf(
   question: Question,
   answers: Sides<Answer>,
-  settings: Sides<ServerSettings>,
+  settings: Sides<ComparedSide>,
 ): AnswerDifference | undefined {
   const [before, after] = answers;
   const ways = [waysOf(before), waysOf(after)] as const;

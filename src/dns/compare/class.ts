@@ -7,7 +7,7 @@ import { clientClasses, describeClients, type NetworkGroup } from './askers.js';
 import type { Mention } from './mentions.js';
 import { textsOf } from './classes.js';
 import { type AnswerDifference, differenceOf } from './answers.js';
-import { onSides, type ServerSettings, type Sides } from './edits.js';
+import { onSides, type ComparedSide, type Sides } from './edits.js';
 import { isAddressName, shownList } from '../names.js';
 import type { Answer, Destination, Question } from '../types.js';
 
@@ -55,7 +55,7 @@ const kindOf = ({ shape, conditions }: Conditional): string => [shape, ...condit
 export const keyOf = (each: ClassDifference): string => `${kindOf(each)}\t${each.types}`;
 
 export interface ServerPair {
-  readonly servers: Sides<ServerSettings>;
+  readonly servers: Sides<ComparedSide>;
   readonly budget: StepBudget;
 }
 

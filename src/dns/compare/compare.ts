@@ -8,7 +8,7 @@ import { OutOfSteps, StepBudget } from '../budget.js';
 import { type ComparedServer, portClasses } from './askers.js';
 import { type Mention, mentionsOf, withoutBulk } from './mentions.js';
 import { type NameClass, nameClasses } from './classes.js';
-import { type Edit, editsBetween, onSides, ServerSettings, type Sides } from './edits.js';
+import { type ComparedSide, type Edit, editsBetween, onSides, ServerSettings, type Sides } from './edits.js';
 import { lineOf } from './settings.js';
 import { ClassComparer, type ClassDifference, groupsOf, keyOf, type ServerPair } from './class.js';
 import { describeNames } from './names.js';
@@ -155,7 +155,7 @@ function settingsOn(servers: Sides<ComparedServer>): Sides<ServerSettings> {
   );
 }
 
-function followClasses(settings: Sides<ServerSettings>, steps: number) {
+function followClasses(settings: Sides<ComparedSide>, steps: number) {
   const servers = onSides(settings, ({ server }) => server);
   const budget = new StepBudget(steps);
   const comparer = new Comparer({ servers: settings, budget });
@@ -194,7 +194,7 @@ function followClasses(settings: Sides<ServerSettings>, steps: number) {
 
 /** What the model shows, for a caller that knows its own edits. An empty result proves nothing. */
 export const modelledDifferences = (before: ComparedServer, after: ComparedServer): ServerDifferences =>
-  followClasses(settingsOn([before, after]), STEPS_PER_COMPARISON);
+  followClasses(onSides([before, after], (server) => ({ server, wordsAt: () => '' })), STEPS_PER_COMPARISON);
 
 /** The result is empty only if no edit may change an answer, and the model finds that nothing else does. */
 export function compare(

@@ -27,8 +27,13 @@ export interface Edit {
   readonly isUnmodelled: boolean;
 }
 
-/** A server with its settings. */
-export class ServerSettings {
+export interface ComparedSide {
+  readonly server: ComparedServer;
+  /** What the plugin there says that the model does not follow. */
+  wordsAt(at: Position | undefined): string;
+}
+
+export class ServerSettings implements ComparedSide {
   readonly server: ComparedServer;
   readonly #blocks: ReadonlyMap<ServerBlock, ReadonlyMap<string, readonly Setting[]>>;
   readonly #words = new Map<string, string>();
@@ -55,7 +60,6 @@ export class ServerSettings {
     return this.#blocks.get(block) ?? new Map();
   }
 
-  /** What the plugin there says that the model does not follow. */
   wordsAt(at: Position | undefined): string {
     return (at && this.#words.get(lineOf(at))) ?? '';
   }

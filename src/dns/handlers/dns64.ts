@@ -18,11 +18,14 @@ function translated({ prefix: { ip, prefix } }: Dns64Config, record: DnsRecord):
   return { ...record, type: 'AAAA', data: formatIP([...bytes, ...ZEROS].slice(0, ZEROS.length)) };
 }
 
-/** The reply is NOERROR whatever the A question got. */
-function synthesised(config: Dns64Config, found: Outcome): Ending {
+/** Before 1.15.0, the reply is NOERROR whatever the A question got. */
+function synthesised(config: Dns64Config, found: Outcome, turn: Turn): Ending {
   if (found.outcome === 'unknown') return { outcome: 'unknown', reason: found.reason };
   if (found.outcome === 'dropped') return { outcome: 'unknown', reason: "dns64's own question is dropped" };
-  if (found.outcome === 'rcode') return { outcome: 'rcode', rcode: 'NOERROR', cause: 'configured' };
+  if (found.outcome === 'rcode') {
+    const rcode = turn.config.release.atLeast('1.15.0') ? found.rcode : 'NOERROR';
+    return { outcome: 'rcode', rcode, cause: 'configured' };
+  }
   if (found.outcome !== 'answered') return { outcome: 'answered', isLookup: true };
   const records = found.records?.map((record) => translated(config, record));
   return { outcome: 'answered', records, isLookup: found.isLookup === true };
@@ -44,7 +47,7 @@ function translate(config: Dns64Config, outcome: Outcome, asked: Question, turn:
   const isError = outcome.outcome === 'rcode' && outcome.rcode !== 'NOERROR';
   const outcomes = isError
     ? end(config, asked, { outcome: 'unknown', reason: 'what dns64 makes of an error is not modelled' })
-    : askAgain(config, { asked, own: { ...asked, type: 'A' } }, turn, (found) => synthesised(config, found));
+    : askAgain(config, { asked, own: { ...asked, type: 'A' } }, turn, (found) => synthesised(config, found, turn));
   return outcomes.map((each) => ({ ...each, doubts: [...outcome.doubts, ...each.doubts] }));
 }
 

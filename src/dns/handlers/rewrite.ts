@@ -29,8 +29,8 @@ function applied(rule: RewriteRule, question: Question, turn: Turn): Question | 
     ? replaced(rule.match, rule.field === 'name' ? rule.to : '', question.name, turn)
     : '';
   if (typeof name !== 'string') return name;
-  if (rule.field === 'name') return { ...question, name: name.toLowerCase(), rewrittenAt };
-  return 'isConditional' in rule && rule.isConditional ? NOT_RUN : question;
+  if ('isConditional' in rule && rule.isConditional) return NOT_RUN;
+  return rule.field === 'name' ? { ...question, name: name.toLowerCase(), rewrittenAt } : question;
 }
 
 function describe(rule: RewriteRule, before: Question, after: Question): string {

@@ -81,6 +81,8 @@ export const template: Handler<TemplateConfig> = (config, question, turn) => {
     const found = match(each, question.name, turn);
     if (found === NOT_RUN)
       return undecided(config, question, 'a pattern of template cannot be run', turn.next(question));
+    if (found !== undefined && each.hasExpressions)
+      return undecided(config, question, 'the expressions of template are not modelled', turn.next(question));
     const type = question.type === 'ANY' ? each.type : question.type;
     const outcomes =
       found === undefined

@@ -130,7 +130,7 @@ function droppedZones(corefile: LoadedCorefile, before: LoadedCorefile | undefin
   if (dropped.length === 0) return [];
   const first = dropped.slice(0, MAX_LISTED).map(quoted);
   const zones = listOf(dropped.length > MAX_LISTED ? [...first, 'more'] : first, 'and');
-  const message = `this write drops the zone ${zones}. If an installer replaced a customised Corefile, put that configuration back.`;
+  const message = `this write drops the zone ${zones}. If that is not meant, "coredns-guard restore" brings the earlier Corefile back.`;
   return [{ identity: 'dropped zones', message }];
 }
 

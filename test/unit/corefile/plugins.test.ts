@@ -8,6 +8,7 @@ type Case = readonly [version: string, text: string, ...problems: string[]];
 
 const files = {
   '/etc/coredns/db': '@ IN SOA ns admin 1 2 3 4 5\n',
+  '/etc/coredns/other': 'other.test. IN SOA ns admin 1 2 3 4 5\n',
   '/etc/coredns/no-soa': '@ IN A 192.0.2.1\n',
   '/etc/coredns/empty.conf': 'search example.test\n',
   '/etc/coredns/cert.pem': '',
@@ -15,6 +16,29 @@ const files = {
 
 // prettier-ignore
 const CASES: Record<string, Case[]> = {
+  '1.15.0': [
+    ...[
+      ['siit { ; ipv6_prefix 64:ff9b::/96 ; eam 192.0.2.1 2001:db8::1 ; }', 'siit'],
+      ['dynupdate a.test { ; file db ; allow key. * A TXT ; max_records 5 ; }', 'dynupdate'],
+      ['azure group:a.test { ; refresh 30 ; }', 'refresh'],
+      ['clouddns a.test:project:zone { ; refresh 1m ; }', 'refresh'],
+      ['clouddns a.test:project:zone { ; endpoint https://dns.test/ ; }', 'endpoint'],
+      ['etcd { ; no_apex_fallback ; }', 'no_apex_fallback'],
+      ['https { ; max_streams 0 ; }', 'max_streams'],
+      ['quic { ; max_connections 0 ; }', 'max_connections'],
+      ['proxyproto { ; tlv_metadata ; }', 'tlv_metadata'],
+      ['forward . quic://192.0.2.1', 'forward quic://192.0.2.1'],
+      ["template IN A { ; expr type() == 'A' ; }", 'expr'],
+      ['template IN A { ; var n group(1) ; answer "{{ .Name }} TXT {{ .Var.n }}" ; }', 'var'],
+      ['rewrite name regex (.*)[.]a {1}.{kubernetes/client-namespace}.b metadata answer auto', 'rewrite metadata'],
+    ].flatMap(([text = '', token = '']): Case[] => [['1.15.0', text], ['1.14.7', text, `since 1.15.0: ${token}`]]),
+    ['1.14.7', 'dns64 2001:db8::/72 ; file /etc/coredns/other a.test'],
+    ['1.15.0', 'dns64 2001:db8::/72', 'removedIn 1.15.0: dns64 2001:db8::/72'],
+    ['1.15.0', 'file /etc/coredns/other a.test', 'removedIn 1.15.0: file /etc/coredns/other'],
+    ['1.15.0', 'file /etc/coredns/other other.test ; file /etc/coredns/db a.test b.test'],
+    ['1.15.0', 'siit { ; nope ; } ; dynupdate { ; file db ; }', 'uncertain: nope', 'uncertain: dynupdate without a "allow" line'],
+    ['1.15.0', 'loadbalence', 'syntax: loadbalence'],
+  ],
   kubernetes: [
     ['1.11.3', 'kubernetes { ; ttl 30s ; pods secure ; nope ; }', 'syntax: ttl 30s', 'syntax: pods secure', 'syntax: nope'],
     ['1.2.6', 'kubernetes { ; ttl 0 ; }', 'since 1.3.0: ttl 0'],

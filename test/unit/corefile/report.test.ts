@@ -6,7 +6,7 @@ describe('an image that is not in the catalogue', () => {
     'newplugin ; proxy . 192.0.2.1 ; cache { ; newoption 1 ; success many ; } ; loadbalance newpolicy ; // note',
   );
 
-  it.each([undefined, '1.15.0', '2.0.0', '1.12.9'])(
+  it.each([undefined, '1.99.0', '2.0.0', '1.12.9'])(
     '%s is denied only for grammar and malformed values',
     (version) => {
       expect(verdict(faults, { version })).toEqual([

@@ -76,3 +76,11 @@ describe('after a fault of grammar', () => {
     expect(verdict(STOCK.replace('ttl 30\n}', 'ttl 30'))).toEqual(['lint: .:53 {', 'syntax: prometheus']);
   });
 });
+
+it('doubts blocks on one listener whose tls lines differ, from 1.15.0', () => {
+  const files = { '/a': '', '/b': '' };
+  const both = (other: string) => lines(`tls://a.test { ; tls /a /a ; } ; tls://b.test { ; ${other} ; }`);
+  expect(verdict(both('tls /b /b'), { version: '1.15.0', files })).toEqual(['uncertain: tls://b.test']);
+  expect(verdict(both('tls /a /a'), { version: '1.15.0', files })).toEqual([]);
+  expect(verdict(both('tls /b /b'), { version: '1.14.7', files })).toEqual([]);
+});

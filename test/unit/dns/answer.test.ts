@@ -165,7 +165,7 @@ describe('the step budget', () => {
   const many = (count, line) => Array.from({ length: count }, (_, at) => line(at)).join(' ; ');
 
   it.each([
-    ['large patterns', many(200, (at) => `rewrite name regex ${at}(.?){900}x y.test`)],
+    ['large patterns', many(200, (at) => `rewrite name regex (.?){900}[x${at + 1}][x] y.test`)],
     ['a chain of rewrites', many(30_000, (at) => `rewrite continue name ${at}.test ${at + 1}.test`)],
     ['a name that grows as it goes round', 'rewrite name suffix test a.test ; forward . 127.0.0.1'],
     ['forwards that each name the next', many(5000, () => 'forward . 192.0.2.1 { ; next NXDOMAIN ; }')],
