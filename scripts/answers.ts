@@ -38,7 +38,11 @@ if (obstacle !== undefined) {
 }
 
 function printTrial(title: string, { corefile, files = {} }: Trial): void {
-  console.log([`--- ${title}\n`, corefile, ...Object.entries(files).map(([path, text]) => `# ${path}\n${text}`)].join(''));
+  console.log(
+    [`--- ${title}\n`, corefile, ...Object.entries(files).map(([path, text]) => `# ${path}\n${text}`)].join(
+      '',
+    ),
+  );
 }
 
 async function checkAnswers(): Promise<boolean> {
@@ -46,8 +50,12 @@ async function checkAnswers(): Promise<boolean> {
   for (const { trial, disagreements } of tally.disputed) {
     printTrial('DISAGREEMENT', trial);
     for (const { query, model, real } of disagreements) {
-      console.log(`${query.type} ${query.name}, from ${query.client} to ${query.protocol} port ${query.port}`);
-      console.log(`  model: ${model}\n  real:  ${real.rcode === undefined ? 'no reply' : JSON.stringify(real)}`);
+      console.log(
+        `${query.type} ${query.name}, from ${query.client} to ${query.protocol} port ${query.port}`,
+      );
+      console.log(
+        `  model: ${model}\n  real:  ${real.rcode === undefined ? 'no reply' : JSON.stringify(real)}`,
+      );
     }
   }
   const outcomes = [...tally.outcomes].map(([outcome, count]) => `${count} ${outcome}`);

@@ -9,14 +9,29 @@ const WORKING = UPSTREAMS.filter(({ port }) => port === 53).map(({ address }) =>
 const REPLYING = [...WORKING, servfail, refused, nxdomain, empty];
 
 const FORWARD_OPTIONS = [
-  ...['policy sequential', 'policy sequential', 'policy round_robin', 'policy random', 'force_tcp', 'prefer_udp'],
+  ...[
+    'policy sequential',
+    'policy sequential',
+    'policy round_robin',
+    'policy random',
+    'force_tcp',
+    'prefer_udp',
+  ],
   ...['max_fails 0', 'health_check 1s', 'expire 1s', 'max_concurrent 500'],
 ];
 const PLUGINS = [
   ...['log', 'errors', 'debug', 'cache', 'cache 5', 'loadbalance', 'reload 10s', 'loop', 'prometheus :9154'],
   ...['minimal', 'nsid', 'bufsize 512', 'metadata', 'cancel 1ms', 'any', 'whoami', 'dns64', 'chaos'],
 ];
-const OPTIONS = [...FORWARD_OPTIONS, 'ttl 5', 'fallthrough', 'no_reverse', 'reload 5s', 'pods verified', 'translate_all'];
+const OPTIONS = [
+  ...FORWARD_OPTIONS,
+  'ttl 5',
+  'fallthrough',
+  'no_reverse',
+  'reload 5s',
+  'pods verified',
+  'translate_all',
+];
 
 /** Words of one list may stand for each other. */
 const ALTERNATIVES = [
@@ -35,7 +50,14 @@ function addFailingUpstreams(draft: Draft): void {
   const options = () => draft.shuffled(FORWARD_OPTIONS).slice(0, draft.below(3));
   const block = draft.someBlock();
   if (block.uses.has('forward'))
-    draft.put(block, `forward . ${draft.shuffled(REPLYING).slice(0, 1 + draft.below(3)).join(' ')}`, options());
+    draft.put(
+      block,
+      `forward . ${draft
+        .shuffled(REPLYING)
+        .slice(0, 1 + draft.below(3))
+        .join(' ')}`,
+      options(),
+    );
   if (draft.below(3) > 0) return;
   const upstreams = draft.shuffled([draft.pick([closed, closed, udpOnly, silent]), draft.pick(REPLYING)]);
   draft.put(draft.block('failing.test', 'failing.test'), `forward . ${upstreams.join(' ')}`, options());
@@ -45,11 +67,16 @@ function addFailingUpstreams(draft: Draft): void {
 /** A forwarder with several upstreams asks them in order, or has only twins. */
 function leaveNothingToChance(draft: Draft): void {
   for (const block of draft.blocks) {
-    const [head = '', ...options] = block.uses.get('forward')?.[0]?.replace(/ \{|\n\}/g, '').split(/\n */) ?? [];
+    const [head = '', ...options] =
+      block.uses
+        .get('forward')?.[0]
+        ?.replace(/ \{|\n\}/g, '')
+        .split(/\n */) ?? [];
     const [, zone = '', , second] = head.split(' ');
     if (second === undefined) continue;
     if (draft.below(4) === 0) draft.put(block, `forward ${zone} ${draft.shuffled(TWINS).join(' ')}`, options);
-    else draft.put(block, head, [...options.filter((each) => !each.startsWith('policy')), 'policy sequential']);
+    else
+      draft.put(block, head, [...options.filter((each) => !each.startsWith('policy')), 'policy sequential']);
   }
 }
 
@@ -79,7 +106,10 @@ function editLine(text: string, draft: Draft): string {
     () => [editWords(line.trim().split(' '), draft).join(' ')],
     () => [editWords(line.trim().split(' '), draft).join(' ')],
   ];
-  const edited = draft.below(4) === 0 ? lines.toSpliced(at, 2, next, line) : lines.toSpliced(at, 1, ...draft.pick(edits)());
+  const edited =
+    draft.below(4) === 0
+      ? lines.toSpliced(at, 2, next, line)
+      : lines.toSpliced(at, 1, ...draft.pick(edits)());
   return `${edited.join('\n')}\n`;
 }
 
@@ -89,15 +119,20 @@ function writePair(draft: Draft): [Trial, Trial] {
   addFailingUpstreams(draft);
   leaveNothingToChance(draft);
   const before = trialOf(draft);
-  for (const path of Object.keys(draft.files).filter((each) => each.includes('/custom/'))) Reflect.deleteProperty(draft.files, path);
+  for (const path of Object.keys(draft.files).filter((each) => each.includes('/custom/')))
+    Reflect.deleteProperty(draft.files, path);
   for (const { uses } of draft.blocks)
     for (const [plugin, lines] of uses) if (draft.below(3) === 0) uses.set(plugin, draft.shuffled(lines));
   let after = { ...trialOf(draft), queries: before.queries };
   for (let left = 1 + draft.below(3); left > 0; left--) {
     const files = Object.entries(after.files ?? {}).filter(([path]) => path !== '/etc/hosts');
-    const [path, text] = files.length > 0 && draft.below(3) === 0 ? draft.pick(files) : [undefined, after.corefile];
+    const [path, text] =
+      files.length > 0 && draft.below(3) === 0 ? draft.pick(files) : [undefined, after.corefile];
     const edited = editLine(text, draft);
-    after = path === undefined ? { ...after, corefile: edited } : { ...after, files: { ...after.files, [path]: edited } };
+    after =
+      path === undefined
+        ? { ...after, corefile: edited }
+        : { ...after, files: { ...after.files, [path]: edited } };
   }
   return [before, after];
 }

@@ -9,7 +9,15 @@ import { ORACLE_VERSION } from '../corefile-oracle/oracle.js';
 import { ControlPlane } from '../lab/control-plane.js';
 import { mustRun } from '../lab/process.js';
 import { program } from '../lab/programs.js';
-import { CLIENT_NAMESPACE, FAILING_UPSTREAMS, GATEWAY, OTHER_CLIENT, POD_CLIENT, SERVICES, UPSTREAMS } from './addresses.js';
+import {
+  CLIENT_NAMESPACE,
+  FAILING_UPSTREAMS,
+  GATEWAY,
+  OTHER_CLIENT,
+  POD_CLIENT,
+  SERVICES,
+  UPSTREAMS,
+} from './addresses.js';
 import type { Job } from './compare.js';
 import { API_SERVER_NAME, generateTrial } from './generate.js';
 import { observePair } from './observe-pair.js';
@@ -24,7 +32,10 @@ const MOST_FAILURES_IN_A_ROW = 20;
 async function setUpNetwork(): Promise<void> {
   if (Object.keys(networkInterfaces()).length > 0)
     throw new Error('The lab runs only in an empty network namespace. Start it with "npm run test:answers".');
-  const upstreams = [...UPSTREAMS, ...Object.values(FAILING_UPSTREAMS).map((address) => ({ address, port: 53 }))];
+  const upstreams = [
+    ...UPSTREAMS,
+    ...Object.values(FAILING_UPSTREAMS).map((address) => ({ address, port: 53 })),
+  ];
   const addresses = new Set([GATEWAY, POD_CLIENT, OTHER_CLIENT, ...upstreams.map(({ address }) => address)]);
   const additions = [...addresses].map((address) => `ip address add ${address} dev lo`);
   // `ip netns` keeps its namespaces in /run.

@@ -9,7 +9,9 @@ function textOf(observation: Observation, at: number): string {
   if (!('replies' in observation)) return 'CoreDNS ended';
   const { rcode = 'no reply', records = [], receipt = '', owners = [] } = observation.replies[at] ?? {};
   const data = records.map(({ type, data }) => `${type} ${data.replace(/ \d{10} /, ' ')}`);
-  return [rcode, ...owners.toSorted(), ...data.sort(), receipt.replace(TWINS[1], TWINS[0])].join('; ').toLowerCase();
+  return [rcode, ...owners.toSorted(), ...data.sort(), receipt.replace(TWINS[1], TWINS[0])]
+    .join('; ')
+    .toLowerCase();
 }
 
 /** A question is settled once both have given the same set of replies. Until all are, both are started again. */
@@ -30,6 +32,10 @@ export async function observePair(pod: Pod, { pair, rounds }: PairJob): Promise<
       return before.size !== after.size || [...before].some((reply) => !after.has(reply));
     });
   }
-  const differences = open.map(({ question, before, after }) => ({ question, before: [...before], after: [...after] }));
+  const differences = open.map(({ question, before, after }) => ({
+    question,
+    before: [...before],
+    after: [...after],
+  }));
   return { replies: first.replies, differences };
 }

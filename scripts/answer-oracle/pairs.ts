@@ -28,7 +28,8 @@ function verdictOn(pair: Pair): 'same' | 'other' | 'does not start' {
     const request = { path: COREFILE_PATH, text: trial.corefile, version: ORACLE_VERSION, extraPlugins: [] };
     return { config: analyseCorefile(request, podOf(trial)), files: filesOf(trial) };
   });
-  if (!before || !after || [before, after].some(({ config }) => config.problems.some(denies))) return 'does not start';
+  if (!before || !after || [before, after].some(({ config }) => config.problems.some(denies)))
+    return 'does not start';
   return Object.values(compare(before, after, NO_EXAMPLES)).flat().length === 0 ? 'same' : 'other';
 }
 
@@ -56,7 +57,10 @@ export async function holdDiff({ seed, count, parallel }: Run): Promise<PairTall
     if (verdict === 'same') same.push(pair);
     else if (verdict === 'other' && controls.length * CONTROL_EVERY <= same.length) controls.push(pair);
   }
-  const seen = await observePairs([...same.map((pair) => ({ pair, rounds: ROUNDS })), ...controls.map((pair) => ({ pair, rounds: 1 }))], parallel);
+  const seen = await observePairs(
+    [...same.map((pair) => ({ pair, rounds: ROUNDS })), ...controls.map((pair) => ({ pair, rounds: 1 }))],
+    parallel,
+  );
   const ran = same.flatMap((pair, at) => (seen[at]?.replies ? { pair, seen: seen[at] } : []));
   const differs = ({ differences }: PairObservation) => differences.length > 0;
   return {

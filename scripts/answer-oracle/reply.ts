@@ -25,7 +25,9 @@ export type Observation = z.infer<typeof observations>[number];
 export const pairObservations = z.array(
   z.object({
     replies: z.array(reply).optional(),
-    differences: z.array(z.object({ question: z.string(), before: z.array(z.string()), after: z.array(z.string()) })),
+    differences: z.array(
+      z.object({ question: z.string(), before: z.array(z.string()), after: z.array(z.string()) }),
+    ),
   }),
 );
 

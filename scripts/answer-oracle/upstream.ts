@@ -9,7 +9,12 @@ import { RECEIPT_NAME, receiptFor } from './reply.js';
 
 const NXDOMAIN = 3;
 const { servfail, refused, nxdomain, empty, silent, udpOnly } = FAILING_UPSTREAMS;
-const FIXED_RCODES = new Map([[servfail, 2], [refused, 5], [nxdomain, NXDOMAIN], [empty, 0]]);
+const FIXED_RCODES = new Map([
+  [servfail, 2],
+  [refused, 5],
+  [nxdomain, NXDOMAIN],
+  [empty, 0],
+]);
 
 // No resolver outside the cluster knows the names on a pod's search path.
 const UNKNOWN_NAME = /(?:\.local|\.example\.test)$/i;
@@ -40,7 +45,8 @@ function replyTo({ id, questions = [] }: dns.Packet, address: string, port: numb
 /** Serves over UDP and TCP until this process ends. */
 export async function startUpstream(address: string, port: number): Promise<void> {
   const udp = createSocket('udp4', (query, from) => {
-    if (address !== silent) udp.send(dns.encode(replyTo(dns.decode(query), address, port)), from.port, from.address);
+    if (address !== silent)
+      udp.send(dns.encode(replyTo(dns.decode(query), address, port)), from.port, from.address);
   });
   // CoreDNS writes each question in one piece, and waits for the reply before the next.
   const tcp = createServer((socket) => {

@@ -202,13 +202,16 @@ class Listeners {
       const settings = lines.map(({ name, args }) => textOf([name, ...args])).join('\n');
       const bound = boundAddresses(server).join();
       const key = keys[at]?.find(
-        ({ scheme, port }) => scheme !== 'dns' && entryOf(firstSettings, `${scheme} ${port} ${bound}`, () => settings) !== settings,
+        ({ scheme, port }) =>
+          scheme !== 'dns' &&
+          entryOf(firstSettings, `${scheme} ${port} ${bound}`, () => settings) !== settings,
       );
       if (key === undefined) continue;
       this.#report(key.word, {
         level: 'uncertain',
         code: 'conflict',
-        complaint: 'shares its listener with a block whose tls lines differ, and CoreDNS exits unless they mean the same',
+        complaint:
+          'shares its listener with a block whose tls lines differ, and CoreDNS exits unless they mean the same',
         fix: 'give both blocks the same tls lines',
       });
     }

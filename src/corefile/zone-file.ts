@@ -66,7 +66,8 @@ class ZoneReader {
 
   read(entry: Entry): ZoneFault | undefined {
     const reading = this.#entry(entry);
-    if (isFault(reading)) return entry.unbalanced === '(' ? { complaint: 'has a ( that is never closed' } : reading;
+    if (isFault(reading))
+      return entry.unbalanced === '(' ? { complaint: 'has a ( that is never closed' } : reading;
     if (reading === undefined) [this.isUnderstood, this.#hasTtl] = [false, true];
     else for (const record of reading) this.records.push(record);
     return undefined;

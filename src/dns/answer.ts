@@ -43,7 +43,8 @@ export function fateOf(outcome: Outcome): string {
   }
 }
 
-export const isOverLimit = (outcome: Outcome): boolean => outcome.outcome === 'unknown' && outcome.isOverLimit === true;
+export const isOverLimit = (outcome: Outcome): boolean =>
+  outcome.outcome === 'unknown' && outcome.isOverLimit === true;
 
 interface Hop {
   readonly via: Word;

@@ -20,11 +20,14 @@ export function namesToTry(written: string, searchPath: readonly string[]): stri
   return [...(isAbsolute ? [] : searchPath.map((domain) => under(name, domain))), withFinalDot(name)];
 }
 
-export const isEmpty = (outcome: Outcome): boolean => outcome.outcome === 'rcode' && outcome.rcode === 'NOERROR';
+export const isEmpty = (outcome: Outcome): boolean =>
+  outcome.outcome === 'rcode' && outcome.rcode === 'NOERROR';
 
 /** An upstream is taken not to know the cluster's names. */
 const isMiss = (outcome: Outcome): boolean =>
-  outcome.outcome === 'forwarded' ? outcome.isUnheard !== true : outcome.outcome === 'rcode' && outcome.rcode === 'NXDOMAIN';
+  outcome.outcome === 'forwarded'
+    ? outcome.isUnheard !== true
+    : outcome.outcome === 'rcode' && outcome.rcode === 'NXDOMAIN';
 
 /**
  * Whether the resolver goes on to its next name. Any other error ends the look-up for musl and for Go's strict
@@ -42,11 +45,15 @@ export interface LookUp {
   readonly isCutShort: boolean;
 }
 
-export function followSearchPath(names: readonly string[], ask: (name: string, type: string) => Answer): LookUp {
+export function followSearchPath(
+  names: readonly string[],
+  ask: (name: string, type: string) => Answer,
+): LookUp {
   const missed: Answer[] = [];
   for (const name of names.slice(0, -1)) {
     const tried = ask(name, 'A');
-    const goesOn = (way: Outcome) => searchGoesOn(way) || (isEmpty(way) && ask(name, 'AAAA').possibilities.every(isMiss));
+    const goesOn = (way: Outcome) =>
+      searchGoesOn(way) || (isEmpty(way) && ask(name, 'AAAA').possibilities.every(isMiss));
     if (!tried.possibilities.every(goesOn)) return { missed, last: tried, isCutShort: true };
     missed.push(tried);
   }

@@ -66,7 +66,9 @@ function nodeLocalAliases({ blocks }: ServerConfig): Alias[] {
 /** In both of the Corefile's spellings. Of two variables with one name, the last counts. */
 function ownAddressVariables({ container, workload }: DnsServer): string[] {
   const fields = ['status.podIP', ...(workload.pod.hostNetwork ? ['status.hostIP'] : [])];
-  return [...new Map(container.env.map(({ name, valueFrom }) => [name, valueFrom?.fieldRef?.fieldPath ?? '']))]
+  return [
+    ...new Map(container.env.map(({ name, valueFrom }) => [name, valueFrom?.fieldRef?.fieldPath ?? ''])),
+  ]
     .filter(([, field]) => fields.includes(field))
     .flatMap(([name]) => [`{$${name}}`, `{%${name}%}`]);
 }

@@ -21,7 +21,13 @@ describeUnless(await whyNoLab())(`a real CoreDNS ${ORACLE_VERSION}`, () => {
     const trial = {
       corefile: lines.map((_, at) => `z${at}.test {\nfile /zones/${at}\n}\n`).join(''),
       files: Object.fromEntries(lines.map((line, at) => [`/zones/${at}`, zoneWith(line)])),
-      queries: lines.map((_, at) => ({ name: `last.z${at}.test`, type: 'A', protocol: 'tcp', client: POD_CLIENT, port: 53 })),
+      queries: lines.map((_, at) => ({
+        name: `last.z${at}.test`,
+        type: 'A',
+        protocol: 'tcp',
+        client: POD_CLIENT,
+        port: 53,
+      })),
     };
     const [{ replies }] = await observePairs([{ pair: [trial, trial], rounds: 0 }], 1);
 

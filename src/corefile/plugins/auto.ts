@@ -94,7 +94,11 @@ function checkZoneFiles(uses: readonly Use[]): void {
   const word = option?.args[0];
   if (option === undefined || word === undefined || option.faulty) return;
   for (const [zone, file] of zonesIn(option) ?? [])
-    checkZoneFile({ file, zones: [zone], word, subject: `has a file for ${quotedWord(zone)}` }, option, 'goes on');
+    checkZoneFile(
+      { file, zones: [zone], word, subject: `has a file for ${quotedWord(zone)}` },
+      option,
+      'goes on',
+    );
 }
 
 function configureAuto(uses: Uses): PluginConfig[] {

@@ -8,8 +8,13 @@ export const clouddns: PluginSpec = {
   args: hostedZones('ZONE:PROJECT_ID:HOSTED_ZONE_NAME'),
   check: checkDistinctZones,
   repeat: 'allowed',
-  options: { credentials: setting,
- // The arguments of these two were not read in the source.
- endpoint: { since: '1.15.0', args: anything }, refresh: { effect: 'none', since: '1.15.0', args: anything }, fallthrough, upstream: { ...upstream, obsoleteFrom: '1.6.3' } },
+  options: {
+    credentials: setting,
+    // The arguments of these two were not read in the source.
+    endpoint: { since: '1.15.0', args: anything },
+    refresh: { effect: 'none', since: '1.15.0', args: anything },
+    fallthrough,
+    upstream: { ...upstream, obsoleteFrom: '1.6.3' },
+  },
   configure: (uses) => uses.flatMap((use) => zoneHolder([use], hostedZonesOf([use], 0))),
 };

@@ -8,11 +8,14 @@ import { argumentsOf, originOf, undecided } from './configuring.js';
 // RFC 6052. Before 1.15.0, dns64 took the steps of 8 in between too.
 const PREFIX_LENGTHS = [32, 40, 48, 56, 64, 96];
 
-export const translationPrefix = satisfying('an IPv6 network of /32, /40, /48, /56, /64 or /96', (word, release) => {
-  const { ip = [], prefix = 0 } = parseCIDR(word) ?? {};
-  const isBetween = [72, 80, 88].includes(prefix) && !release.atLeast('1.15.0');
-  return ip.length === 16 && (PREFIX_LENGTHS.includes(prefix) || isBetween);
-});
+export const translationPrefix = satisfying(
+  'an IPv6 network of /32, /40, /48, /56, /64 or /96',
+  (word, release) => {
+    const { ip = [], prefix = 0 } = parseCIDR(word) ?? {};
+    const isBetween = [72, 80, 88].includes(prefix) && !release.atLeast('1.15.0');
+    return ip.length === 16 && (PREFIX_LENGTHS.includes(prefix) || isBetween);
+  },
+);
 
 // Source: plugin/dns64/setup.go.
 const WELL_KNOWN_PREFIX = '64:ff9b::/96';

@@ -5,7 +5,10 @@ import { duration, satisfying } from '../setup/values.js';
 import { readZones } from '../zones.js';
 import { hasUnknown } from './configuring.js';
 
-export const refresh: OptionSpec = { effect: 'none', args: fixedCount(duration({ min: '1ns', bareSeconds: true })) };
+export const refresh: OptionSpec = {
+  effect: 'none',
+  args: fixedCount(duration({ min: '1ns', bareSeconds: true })),
+};
 
 export function checkDistinctZones({ line: first }: Use): void {
   const seen = new Set<string>();

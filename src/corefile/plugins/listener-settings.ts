@@ -71,8 +71,11 @@ export const quic: PluginSpec = {
   args: line(),
   repeat: 'unread',
   options: {
- // Its argument was not read in the source.
- max_connections: { since: '1.15.0', args: anything }, max_streams: limit(1), worker_pool_size: limit(1) },
+    // Its argument was not read in the source.
+    max_connections: { since: '1.15.0', args: anything },
+    max_streams: limit(1),
+    worker_pool_size: limit(1),
+  },
   configure: transparent,
 };
 

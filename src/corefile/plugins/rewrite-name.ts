@@ -91,6 +91,7 @@ export function checkNameRule(words: readonly Token[], rule: Line): void {
   const type = typed ? matchType.read(words[0], rule) : 'exact';
   if (type === undefined) return;
   checkQuestion(type, from, to, rule);
-  if (rule.release.atLeast('1.8.4')) checkAnswers(answers.slice(Number(usesMetadata(type, answers, rule.release))), rule);
+  if (rule.release.atLeast('1.8.4'))
+    checkAnswers(answers.slice(Number(usesMetadata(type, answers, rule.release))), rule);
   else checkOldAnswers(type, answers, rule);
 }

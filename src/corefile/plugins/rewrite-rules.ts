@@ -48,7 +48,13 @@ function readNameRule(words: readonly Token[], base: RuleBase, release: Release)
   const revertsValues =
     release.atLeast('1.8.4') && (match.how === 'exact' || answers.some(({ text }) => text === 'auto'));
   const values = valueRulesIn(answers);
-  const reply = { rewritesAnswer, revertsValues, values, rest: textOf(answers), isConditional: usesMetadata(match.how, answers, release) };
+  const reply = {
+    rewritesAnswer,
+    revertsValues,
+    values,
+    rest: textOf(answers),
+    isConditional: usesMetadata(match.how, answers, release),
+  };
   return { ...base, field: 'name', match, to: normalName(to.text), ...reply };
 }
 

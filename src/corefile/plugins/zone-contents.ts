@@ -51,10 +51,17 @@ const soaOwnersOf = ({ records }: ZoneFile): string[] => [
   ...new Set(records.flatMap(({ type, name }) => (type === 'SOA' ? name : []))),
 ];
 
-function ownerFault(owners: readonly string[], zones: readonly string[], release: Release): LoadFault | undefined {
+function ownerFault(
+  owners: readonly string[],
+  zones: readonly string[],
+  release: Release,
+): LoadFault | undefined {
   const zone = zones.find((each) => owners.some((owner) => owner !== ANY_ZONE && owner !== each));
   if (zone === undefined || !release.atLeast('1.15.0')) return undefined;
-  return { complaint: `has an SOA record for another zone than ${quotedWord(zone)}`, fix: 'give the SOA record the name @, with no $ORIGIN above it' };
+  return {
+    complaint: `has an SOA record for another zone than ${quotedWord(zone)}`,
+    fix: 'give the SOA record the name @, with no $ORIGIN above it',
+  };
 }
 
 // Only this much is kept, since most zones are never asked a question.
@@ -72,7 +79,11 @@ interface NamedFile {
 }
 
 /** `onFailure` is what the plugin does with a file that does not load. */
-export function checkZoneFile({ file, zones, word, subject }: NamedFile, line: Line, onFailure: 'exits' | 'goes on'): void {
+export function checkZoneFile(
+  { file, zones, word, subject }: NamedFile,
+  line: Line,
+  onFailure: 'exits' | 'goes on',
+): void {
   const summary = summaryOf(file);
   const fault = summary.fault ?? ownerFault(summary.owners, zones, line.release);
   if (fault === undefined) return;

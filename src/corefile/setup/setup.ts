@@ -172,7 +172,11 @@ function runSetup(spec: PluginSpec, tokens: Dispenser, context: SetupContext): R
 
 const doubted = (objection: Objection): Objection =>
   objection.level === 'fault'
-    ? { ...objection, level: 'uncertain', complaint: `${objection.complaint}, as far as this plugin's grammar is known` }
+    ? {
+        ...objection,
+        level: 'uncertain',
+        complaint: `${objection.complaint}, as far as this plugin's grammar is known`,
+      }
     : objection;
 
 /** What a plugin's setup makes of all its uses in one server block. */

@@ -49,10 +49,7 @@ const isSameBy = (ways: Sides<readonly Outcome[]>, text: (way: Outcome, side: 0 
   setOf(ways[0].map((way) => text(way, 0))) === setOf(ways[1].map((way) => text(way, 1)));
 
 /** Why two answers that usually end alike may yet differ. */
-function doubtAboutAlike(
-  [before, after]: Sides<Answer>,
-  settings: Sides<ComparedSide>,
-): string | undefined {
+function doubtAboutAlike([before, after]: Sides<Answer>, settings: Sides<ComparedSide>): string | undefined {
   const ways = [before.possibilities, after.possibilities] as const;
   if (ways.some(({ length }) => length > 1) && !isSameBy(ways, replyOf) && after.outcome !== 'unknown')
     return 'another upstream is asked when the first fails, or lacks the name';

@@ -194,7 +194,10 @@ function followClasses(settings: Sides<ComparedSide>, steps: number) {
 
 /** What the model shows, for a caller that knows its own edits. An empty result proves nothing. */
 export const modelledDifferences = (before: ComparedServer, after: ComparedServer): ServerDifferences =>
-  followClasses(onSides([before, after], (server) => ({ server, wordsAt: () => '' })), STEPS_PER_COMPARISON);
+  followClasses(
+    onSides([before, after], (server) => ({ server, wordsAt: () => '' })),
+    STEPS_PER_COMPARISON,
+  );
 
 /** The result is empty only if no edit may change an answer, and the model finds that nothing else does. */
 export function compare(

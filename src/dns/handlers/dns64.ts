@@ -47,7 +47,9 @@ function translate(config: Dns64Config, outcome: Outcome, asked: Question, turn:
   const isError = outcome.outcome === 'rcode' && outcome.rcode !== 'NOERROR';
   const outcomes = isError
     ? end(config, asked, { outcome: 'unknown', reason: 'what dns64 makes of an error is not modelled' })
-    : askAgain(config, { asked, own: { ...asked, type: 'A' } }, turn, (found) => synthesised(config, found, turn));
+    : askAgain(config, { asked, own: { ...asked, type: 'A' } }, turn, (found) =>
+        synthesised(config, found, turn),
+      );
   return outcomes.map((each) => ({ ...each, doubts: [...outcome.doubts, ...each.doubts] }));
 }
 

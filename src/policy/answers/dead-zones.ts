@@ -7,7 +7,12 @@ import { exampleUnder, isReverseZone, shown } from '../../dns/names.js';
 import type { Outcome } from '../../dns/types.js';
 import { formatIP, isLoopback, joinHostPort } from '../../go/net.js';
 import { cannotStart } from '../../model/corefile.js';
-import { nodeLocalHopOf, nodeLocalInFront, podAskerOf, upstreamsOf } from '../../model/node-local/questions.js';
+import {
+  nodeLocalHopOf,
+  nodeLocalInFront,
+  podAskerOf,
+  upstreamsOf,
+} from '../../model/node-local/questions.js';
 import { askerOf } from '../../model/questions.js';
 import { type DnsServer, dnsServers } from '../../model/server.js';
 import type { World } from '../../model/world.js';
@@ -26,11 +31,14 @@ function stubZonesOf({ corefile }: DnsServer, domain: string): ServerKey[] {
     corefile.blocks.filter(onlyForwards).flatMap((block) => {
       const zones = configsOf([block], 'forward').map(({ zone }) => zone);
       // A forwarder for a part of the zone leaves the rest out on purpose.
-      if (block.keys.some((key) => zones.some((zone) => zone !== key.zone && covers(key.zone, zone)))) return [];
+      if (block.keys.some((key) => zones.some((zone) => zone !== key.zone && covers(key.zone, zone))))
+        return [];
       return block.keys.filter((key) => zones.some((zone) => covers(zone, key.zone)) === isForwarded);
     });
   return [...keysOf(false), ...keysOf(true)]
-    .filter(({ zone }) => zone !== '.' && !isReverseZone(zone) && !covers(zone, domain) && !covers(domain, zone))
+    .filter(
+      ({ zone }) => zone !== '.' && !isReverseZone(zone) && !covers(zone, domain) && !covers(domain, zone),
+    )
     .slice(0, MOST_ASKED);
 }
 

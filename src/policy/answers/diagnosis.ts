@@ -197,13 +197,24 @@ function byCapital(
 }
 
 /** The block that has the wanted plugin is behind another socket than the one that gets the question. */
-function bySocket(outcome: Outcome, subject: string, goal: Goal, { blocks }: LoadedCorefile): Diagnosis | undefined {
+function bySocket(
+  outcome: Outcome,
+  subject: string,
+  goal: Goal,
+  { blocks }: LoadedCorefile,
+): Diagnosis | undefined {
   const { port } = outcome.question.destination;
   const depthIn = ({ keys }: ServerBlock) =>
-    keys.reduce((most, key) => (key.port === port && covers(key.zone, goal.name) ? Math.max(most, key.zone.length) : most), 0);
+    keys.reduce(
+      (most, key) =>
+        key.port === port && covers(key.zone, goal.name) ? Math.max(most, key.zone.length) : most,
+      0,
+    );
   const asked = outcome.outcome === 'dropped' ? undefined : blocks.find((each) => holds(each, outcome.at));
   const [bind] = configsOf(asked ? [asked] : [], 'bind');
-  const wanted = blocks.find((block) => depthIn(block) > 0 && block.plugins.some((each) => serves(each, goal)));
+  const wanted = blocks.find(
+    (block) => depthIn(block) > 0 && block.plugins.some((each) => serves(each, goal)),
+  );
   if (!asked || !bind || !wanted || depthIn(asked) > depthIn(wanted)) return undefined;
   if (hostsOf(asked).every((host) => hostsOf(wanted).includes(host))) return undefined;
   const text = `This "bind" gives its block a socket of its own, which takes the pods' questions and lacks the block that has "${goal.plugin}", so ${subject} ${fateText(outcome)}. Give every block on port ${port} the same bind line, or none.`;

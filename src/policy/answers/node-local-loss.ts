@@ -18,7 +18,8 @@ import { type Diagnosis, fateText, seeThePath, usualWay } from './diagnosis.js';
 const servesUsualDomain = ({ corefile }: DnsServer): boolean =>
   corefile.blocks.some(({ keys }) => keys.some(({ zone }) => zone === USUAL_DOMAIN));
 
-const wayOf = (ask: AskNodeLocal, name: string): string => upstreamsOf(ask(name, { isDecisive: true }).answer).join();
+const wayOf = (ask: AskNodeLocal, name: string): string =>
+  upstreamsOf(ask(name, { isDecisive: true }).answer).join();
 
 /** An address that no Service in sight has is the wrong one for certain only if it served outside names. */
 function lossOf(

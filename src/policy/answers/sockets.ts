@@ -41,11 +41,18 @@ export function splitSockets(server: DnsServer, world: World): Lint[] {
   const sockets = listenersOnPort(corefile, { scheme: 'dns', port }).filter((each) => !isOnLoopback(each));
   if (sockets.length < 2) return [];
   const around = surroundingsOf(server, world);
-  const zones = new Map(sockets.flatMap(({ host, zones }) => [...zones].map(([zone, [first]]) => [zone, { host, first }] as const)));
+  const zones = new Map(
+    sockets.flatMap(({ host, zones }) =>
+      [...zones].map(([zone, [first]]) => [zone, { host, first }] as const),
+    ),
+  );
   for (const ip of addressesAsked(server, sockets, world).slice(0, MOST_ADDRESSES)) {
     const { sure, maybe } = listenersAt(sockets, { scheme: 'dns', port, ip }, around);
-    const lacking = (sure.length === 0 ? [] : [...maybe, ...sure]).find((each) => each.zones.size < zones.size);
-    const [zone, { host = '', first = undefined } = {}] = [...zones].find(([each]) => lacking?.zones.has(each) === false) ?? [];
+    const lacking = (sure.length === 0 ? [] : [...maybe, ...sure]).find(
+      (each) => each.zones.size < zones.size,
+    );
+    const [zone, { host = '', first = undefined } = {}] =
+      [...zones].find(([each]) => lacking?.zones.has(each) === false) ?? [];
     if (lacking === undefined || zone === undefined || first === undefined) continue;
     const share = maybe.length > 0 ? 'may get' : sure.length > 1 ? 'gets a share of' : 'gets';
     const message = `blocks on port ${port} bind differently, so CoreDNS opens a socket for each kind. The one for the blocks ${bindOf(lacking.host)} ${share} the pods' questions, and lacks the block ${quotedWord(first.key.word.text)}, which is ${bindOf(host)}. Give every block on the port the same bind line, or none.`;

@@ -89,25 +89,42 @@ const isMeantForCluster = ({ workload, isAssumed, services }: DnsServer, { scope
 const mayWork = (answer: Answer, name: ServiceName): boolean => mayReach(answer, name) || isOverLimit(answer);
 
 /** Whatever the rest does, no Service resolves without a plugin for them. */
-function overLimitFault({ corefile }: DnsServer, before: AskedServer | undefined, { name }: ServiceName): Fault {
-  const mayServe = corefile.blocks.some(({ plugins }) => plugins.some(({ kind }) => kind === 'kubernetes' || kind === 'opaque'));
+function overLimitFault(
+  { corefile }: DnsServer,
+  before: AskedServer | undefined,
+  { name }: ServiceName,
+): Fault {
+  const mayServe = corefile.blocks.some(({ plugins }) =>
+    plugins.some(({ kind }) => kind === 'kubernetes' || kind === 'opaque'),
+  );
   if (!mayServe && corefile.complete) {
     const message = 'no Service name resolves, since no block has the "kubernetes" plugin. Put it back.';
     return corefileFault(corefile, undefined, { identity: 'service names', message });
   }
   const wasMasked = before !== undefined && isOverLimit(before.ask(name));
-  return corefileFault(corefile, undefined, { identity: 'size limit', message: tooLargeText(shown(name)), wasMasked });
+  return corefileFault(corefile, undefined, {
+    identity: 'size limit',
+    message: tooLargeText(shown(name)),
+    wasMasked,
+  });
 }
 
 /** The questions behind a denial get the steps that they need, and each is asked once. */
-function askedFirst(server: DnsServer, world: World, port: number, names: readonly ServiceName[]): AskedServer {
+function askedFirst(
+  server: DnsServer,
+  world: World,
+  port: number,
+  names: readonly ServiceName[],
+): AskedServer {
   const ask = askerOf(server, world, port);
   const answers = new Map<string, Answer>();
   const isDecisive = (name: string, type = 'A') => type === 'A' && names.some((each) => each.name === name);
   return {
     server,
     ask: (name, details) =>
-      isDecisive(name, details?.type) ? entryOf(answers, name, () => ask(name, { isDecisive: true })) : ask(name, details),
+      isDecisive(name, details?.type)
+        ? entryOf(answers, name, () => ask(name, { isDecisive: true }))
+        : ask(name, details),
   };
 }
 

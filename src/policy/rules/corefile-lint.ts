@@ -96,7 +96,10 @@ function renamedReplies({ blocks, release }: LoadedCorefile): Lint[] {
       const last = named.findLastIndex((rule) => rule.rewritesAnswer && rule.match.how !== 'exact');
       return named
         .slice(0, firstGoingOn === -1 ? undefined : firstGoingOn)
-        .filter((rule, at) => !rule.rewritesAnswer && rule.to !== rule.match.text && (rule.then === 'stop' || at > last));
+        .filter(
+          (rule, at) =>
+            !rule.rewritesAnswer && rule.to !== rule.match.text && (rule.then === 'stop' || at > last),
+        );
     })
     .slice(0, MAX_LISTED)
     .map(({ at, match }) => ({

@@ -160,12 +160,18 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
   }
 
   const returns = corefile.blocks.flatMap((block) =>
-    configsOf([block], 'forward').flatMap((forwarder) => returnsOf(forwarder, around).map((back) => ({ block, forwarder, back }))),
+    configsOf([block], 'forward').flatMap((forwarder) =>
+      returnsOf(forwarder, around).map((back) => ({ block, forwarder, back })),
+    ),
   );
   // A question can go round only through a port whose own blocks send some back.
-  const ports = new Set([...new Set(returns.map(({ block }) => block))].flatMap(({ keys }) => keys.map(({ port }) => port)));
+  const ports = new Set(
+    [...new Set(returns.map(({ block }) => block))].flatMap(({ keys }) => keys.map(({ port }) => port)),
+  );
   const faults = returns.flatMap(({ block, forwarder, back }) =>
-    budget.isSpent || !ports.has(back.destination.port) ? [] : faultOf(forwarder, back, zonesReaching(forwarder, block)),
+    budget.isSpent || !ports.has(back.destination.port)
+      ? []
+      : faultOf(forwarder, back, zonesReaching(forwarder, block)),
   );
   if (!budget.isSpent || faults.some(isSerious)) return faults;
   const message = tooLargeText('the questions that CoreDNS sends to itself');

@@ -99,7 +99,9 @@ const check: Check<DnsServer, DnsPod> = (server, world, previous) => {
     if (isOverLimit(answer)) {
       // One is enough to deny, and each takes about a second.
       const message = tooLargeText(`dns.expect[${index}], ${shown(name)},`);
-      const faults = isSpent ? [] : [corefileFault(corefile, undefined, { identity: 'size limit', message, isUncertain: !isAsked })];
+      const faults = isSpent
+        ? []
+        : [corefileFault(corefile, undefined, { identity: 'size limit', message, isUncertain: !isAsked })];
       isSpent = true;
       return faults;
     }

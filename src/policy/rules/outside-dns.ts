@@ -1,6 +1,13 @@
 // Service names can keep working while pods lose every name outside the cluster.
 import { exampleUnder, shown } from '../../dns/names.js';
-import { followSearchPath, isEmpty, type LookUp, namesToTry, searchGoesOn, searchPathOf } from '../../dns/search.js';
+import {
+  followSearchPath,
+  isEmpty,
+  type LookUp,
+  namesToTry,
+  searchGoesOn,
+  searchPathOf,
+} from '../../dns/search.js';
 import type { Outcome } from '../../dns/types.js';
 import { podAskerOf } from '../../model/node-local/questions.js';
 import { cannotStart } from '../../model/corefile.js';

@@ -58,6 +58,20 @@ for (const { kubernetes, ships, shipped, newer = TOO_NEW, rounds = 4, anyServerW
       expect((await cluster.deployment()).image).toBe(shipped);
     });
 
+    it('denies dropping kubernetes from a Corefile with 2,000 patterns', async () => {
+      const plugins = Array.from(
+        { length: 2000 },
+        (_, at) => `rewrite name regex ^(.*)[.]team${at}[.]test[.]$ {1}.test answer name (.*) {1}`,
+      );
+      const large = corefile({ plugins });
+      const cluster = await guarded();
+      expectClean(await cluster.apply(running(shipped), '--server-side'));
+      expectAdmitted(await cluster.apply(corednsConfigMap(large), '--server-side'));
+
+      const without = corednsConfigMap(large.replace(/kubernetes .*?\}/s, ''));
+      expectDenied(await cluster.apply(without, '--server-side'), 'cluster-dns', 'no Service name resolves');
+    });
+
     it('admits a newer CoreDNS under `version.match: newer`', async () => {
       const cluster = await guarded({ live: running(shipped), policy: { version: { match: 'newer' } } });
 

@@ -13,7 +13,8 @@ it.each([
 });
 
 it('rules out no name that a pattern matches', () => {
-  const pieces = String.raw`a b ab A . \. \d \b ( ( (?: (?i: (?i) ) ) | * + ? {0} {1,2} {,1} [a)] [^]|] ^ $`.split(' ');
+  const pieces =
+    String.raw`a b ab A . \. \d \b ( ( (?: (?i: (?i) ) ) | * + ? {0} {1,2} {,1} [a)] [^]|] ^ $`.split(' ');
   const pattern = fc.array(fc.constantFrom(...pieces), { maxLength: 7 }).map((each) => each.join(''));
   const names = ['', 'a', 'b', 'ab', 'ba.', 'a.b.', 'aab1', 'A', 'bb.ab'];
   let ruledOut = 0;

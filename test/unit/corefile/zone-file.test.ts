@@ -35,13 +35,18 @@ it.each([
   [`a 60 A 192.0.2\n${SOA}`, 'not an IPv4 address'],
 ])('no release starts with %j', (text, complaint) => {
   for (const version of ['1.8.4', '1.13.1'])
-    expect(problems(text, version)).toMatchObject([{ kind: 'syntax', message: expect.stringContaining(complaint) }]);
+    expect(problems(text, version)).toMatchObject([
+      { kind: 'syntax', message: expect.stringContaining(complaint) },
+    ]);
 });
 
 it('is cut short at a fault before 1.11.4', () => {
   const text = `${SOA}a A 192.0.2.1\nb A 192.0.2\nc A 192.0.2.3\n`;
-  expect(problems(text, '1.11.3')).toMatchObject([{ kind: 'lint', message: expect.stringContaining('left out') }]);
-  const ask = (name) => fate('.:53 { ; file /db corp.test ; }', name, { version: '1.11.3', files: { '/db': text } });
+  expect(problems(text, '1.11.3')).toMatchObject([
+    { kind: 'lint', message: expect.stringContaining('left out') },
+  ]);
+  const ask = (name) =>
+    fate('.:53 { ; file /db corp.test ; }', name, { version: '1.11.3', files: { '/db': text } });
   expect(['a.corp.test', 'c.corp.test'].map(ask)).toEqual(['file 192.0.2.1', 'NXDOMAIN by file']);
 });
 

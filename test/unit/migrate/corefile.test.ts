@@ -139,7 +139,7 @@ const KEEPS_MEANING: Case[] = [
     '(s) {; proxy . 192.0.2.1; }; a {; import s; }; b {; import s; }',
     '(s) {; forward . 192.0.2.1; }; a {; import s; }; b {; import s; }',
   ],
-  ['for a release past the catalogue', '1.15.0', main('proxy . 192.0.2.1'), main('forward . 192.0.2.1')],
+  ['for a release past the catalogue', '1.99.0', main('proxy . 192.0.2.1'), main('forward . 192.0.2.1')],
 ];
 
 const LOSES_MEANING: Case[] = [

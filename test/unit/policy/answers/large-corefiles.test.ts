@@ -4,8 +4,14 @@ import { block, KUBERNETES, main, write } from './support.js';
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at)).join(' ; ');
 
 describe.each([
-  ['patterns', times(2000, (at) => `rewrite name regex ^(.*)\\.(a${at}|b${at})\\.svc\\. {1}.test answer auto`)],
-  ['patterns without literal text', times(700, (at) => `rewrite name regex ^[a-z]{3}[0-9]{${at + 1}}$ a.test answer auto`)],
+  [
+    'patterns',
+    times(2000, (at) => `rewrite name regex ^(.*)\\.(a${at}|b${at})\\.svc\\. {1}.test answer auto`),
+  ],
+  [
+    'patterns without literal text',
+    times(700, (at) => `rewrite name regex ^[a-z]{3}[0-9]{${at + 1}}$ a.test answer auto`),
+  ],
   ['forwarders', times(21_000, (at) => `forward z${at} 192.0.2.1`)],
   ['templates', times(2000, (at) => `template IN A { ; match ^h${at}[.] ; rcode NXDOMAIN ; fallthrough ; }`)],
 ])('a Corefile with very many %s', (_, padding) => {
@@ -36,7 +42,9 @@ describe('behind 2,000 patterns', () => {
 it('finds a loop behind thousands of stub zones that forward to the pod', () => {
   const stubs = times(6000, (at) => block(`z${at}.test`, 'forward . 127.0.0.1:5353'));
   const corefile = `${main()} ; ${stubs} ; ${block('.:5353', 'forward . 192.0.2.1')}`;
-  expect(write(`${corefile} ; ${block('last.test', 'forward . 127.0.0.1')}`).denied).toEqual(['corefile-loop']);
+  expect(write(`${corefile} ; ${block('last.test', 'forward . 127.0.0.1')}`).denied).toEqual([
+    'corefile-loop',
+  ]);
 });
 
 describe('a Corefile that takes too many steps to follow', () => {

@@ -47,10 +47,15 @@ describe('two listeners on one port', () => {
     [`${main()} ; ${block('corp.test:8080', 'forward . 192.0.2.10')}`, '"health" shares port 8080 with DNS'],
     [main('prometheus :8080'), '"prometheus" also listens on port 8080'],
   ])('get one warning in %s', (corefile, found) => {
-    expect(write(corefile).findings).toMatchObject([{ severity: 'warn', message: expect.stringContaining(found) }]);
+    expect(write(corefile).findings).toMatchObject([
+      { severity: 'warn', message: expect.stringContaining(found) },
+    ]);
   });
 
-  it.each([main('prometheus localhost:8080'), both('prometheus :9153', 'prometheus :9153')])('pass in %s', (corefile) => {
-    expect(write(corefile).findings).toEqual([]);
-  });
+  it.each([main('prometheus localhost:8080'), both('prometheus :9153', 'prometheus :9153')])(
+    'pass in %s',
+    (corefile) => {
+      expect(write(corefile).findings).toEqual([]);
+    },
+  );
 });

@@ -4,7 +4,8 @@ import { lines } from '../../corefile/support.js';
 
 export const KUBERNETES = 'kubernetes cluster.local in-addr.arpa ip6.arpa';
 export const block = (key, ...plugins) => `${key} { ; ${plugins.flat().join(' ; ')} ; }`;
-export const main = (...plugins) => block('.:53', 'health', 'ready', ...plugins, KUBERNETES, 'forward . 192.0.2.1');
+export const main = (...plugins) =>
+  block('.:53', 'health', 'ready', ...plugins, KUBERNETES, 'forward . 192.0.2.1');
 
 export const withPodIp = (version = '1.13.1') =>
   deployment(version, ({ container }) => {
