@@ -1,8 +1,8 @@
 // What the guard holds, and asks of a real API server, when CoreDNS shares its namespace with much else.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ControlPlane } from '../scripts/lab/control-plane.js';
+import { addLargeDeployments } from '../scripts/lab/crowd.js';
 import { startGuard } from '../scripts/lab/guard.js';
-import { DEPLOYMENT_PATH } from '../scripts/lab/guarded-cluster.js';
 import {
   COREDNS_REPOSITORY,
   corednsConfigMap,
@@ -14,26 +14,10 @@ import { registerWebhooks } from '../scripts/lab/webhooks.js';
 import type { Figure } from './measure.js';
 import { KUBERNETES, patchImage } from './reviews.js';
 
-const OTHERS = 580;
-// With the managed fields that the server adds for them, these make a list of 30 MiB.
-const VARIABLES = 340;
+const OTHERS = 300;
 const IDLE_MS = 10_000;
 const AT_ONCE = 8;
 const ROUNDS = 25;
-const DEPLOYMENTS = DEPLOYMENT_PATH.replace(/\/coredns$/, '');
-
-function otherDeployment(index: number) {
-  const labels = { app: `other-${index}` };
-  const env = Array.from({ length: VARIABLES }, (_, at) => ({
-    name: `SETTING_${at}`,
-    value: `${index}`.padEnd(54, 'x'),
-  }));
-  const containers = [{ name: 'app', image: 'example.com/app:1', env }];
-  return {
-    metadata: { name: labels.app },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } },
-  };
-}
 
 /** Nothing else here reads these resources in a namespace. */
 async function objectReads(plane: ControlPlane): Promise<number> {
@@ -55,9 +39,7 @@ export async function measureCrowdedNamespace(): Promise<Figure[]> {
   try {
     const live = [corednsConfigMap(), corednsDeployment(`${COREDNS_REPOSITORY}:v1.12.1`)];
     await plane.mustKubectl(['apply', '-f', '-'], { input: [...corednsRbac(), ...live] });
-    for (let index = 0; index < OTHERS; index++)
-      await plane.mustRequest(DEPLOYMENTS, { method: 'POST', body: otherDeployment(index) });
-    const listMib = (await plane.request(DEPLOYMENTS)).text.length / 2 ** 20;
+    await addLargeDeployments(plane, OTHERS);
 
     const guard = await startGuard({ kubeconfig: plane.kubeconfig, args: ['--audit-interval', '3600'] });
     const registration = await registerWebhooks(plane, guard);
@@ -69,7 +51,7 @@ export async function measureCrowdedNamespace(): Promise<Figure[]> {
     await guard.stop();
     return [
       {
-        name: `Peak MiB beside ${OTHERS} other Deployments (${listMib.toFixed(0)} MiB)`,
+        name: `Peak MiB beside ${OTHERS} other Deployments of 90 KB`,
         value: peakMib,
         target: { atMost: 110 },
       },

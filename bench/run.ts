@@ -8,6 +8,7 @@ import { measureEngine } from './engine-cost.js';
 import { moveToImageNode } from './image-node.js';
 import { measureImagesLock } from './images-lock.js';
 import { onKubeadmCluster } from './kubeadm-cluster.js';
+import { measureLargeCluster } from './large-cluster.js';
 import { measureLargeCorefile } from './large-corefile.js';
 import { elapsedMs, type Figure, printFigures } from './measure.js';
 import { measureThroughput } from './throughput.js';
@@ -19,6 +20,7 @@ const PARTS: Readonly<Record<string, (folder: string) => Promise<Figure[]>>> = {
   size: () => onKubeadmCluster(measureLargeCorefile),
   engine: measureEngine,
   crowd: measureCrowdedNamespace,
+  large: measureLargeCluster,
   cli: measureCommandLine,
   lock: measureImagesLock,
 };

@@ -2,8 +2,12 @@
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments } from 'yaml';
 import type { ControlPlane } from '../../scripts/lab/control-plane.js';
+import { startGuard } from '../../scripts/lab/guard.js';
+import { writeKubeconfig } from '../../scripts/lab/kubeconfig.js';
+import { corednsDeployment } from '../../scripts/lab/objects.js';
 import { mustRun, run } from '../../scripts/lab/process.js';
 import { program } from '../../scripts/lab/programs.js';
+import { waitFor } from '../../scripts/lab/wait.js';
 
 export const CHART = fileURLToPath(new URL('../../charts/coredns-guard', import.meta.url));
 export const RELEASE = 'coredns-guard';
@@ -85,4 +89,36 @@ export function failedOpenCount(metrics: string, webhook = '') {
     (sum, [, name, count]) => sum + (name.startsWith(webhook) ? Number(count) : 0),
     0,
   );
+}
+
+/** How often the API server has called any webhook. */
+export async function callCount(plane: ControlPlane) {
+  const { text } = await plane.request('/metrics');
+  const samples = text.matchAll(/^apiserver_admission_webhook_request_total\{.*\} (\d+)$/gm);
+  return [...samples].reduce((sum, [, count]) => sum + Number(count), 0);
+}
+
+/**
+ * No pod runs on a bare control plane, so the guard is a local process, with the installed chart's account and
+ * behind its webhooks. Only their address differs.
+ */
+export async function startInstalledGuard(plane: ControlPlane) {
+  const token = (await plane.mustKubectl(['-n', 'kube-system', 'create', 'token', RELEASE])).trim();
+  const connection = { server: plane.url, caFile: plane.caFile, user: { token } };
+  const guard = await startGuard({ kubeconfig: writeKubeconfig(plane.file('guard.kubeconfig'), connection) });
+  for (const path of CONFIGURATIONS.toReversed()) {
+    const body = JSON.parse((await plane.request(path)).text);
+    for (const webhook of body.webhooks) {
+      const url = guard.url + (webhook.clientConfig.service.path ?? '/validate');
+      webhook.clientConfig = { url, caBundle: btoa(guard.ca) };
+    }
+    await plane.mustRequest(path, { method: 'PUT', body });
+  }
+  const probe = corednsDeployment('registry.k8s.io/coredns/coredns:latest');
+  const body = { ...probe, metadata: { name: 'probe' } };
+  await waitFor('the API server to reach the guard', async () => {
+    const path = '/apis/apps/v1/namespaces/kube-system/deployments?dryRun=All';
+    return (await plane.request(path, { method: 'POST', body })).status === 403;
+  });
+  return guard;
 }

@@ -33,7 +33,7 @@ export const clusterRoleBindingKind = defineKind({
   version: 'v1',
   resource: 'clusterrolebindings',
   isClusterScoped: true,
-  surroundings: { group: 'permissions' },
+  surroundings: { group: 'permissions', keeps: mayNameAccountIn },
   decode(raw) {
     const { roleRef, subjects } = readFields(schema, raw);
     return {

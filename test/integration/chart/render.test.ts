@@ -14,6 +14,7 @@ const describeHelm = await describeWith('helm3', 'helm4');
 const EXAMPLES = new URL('../../../examples/helm/', import.meta.url);
 const VALIDATING = 'ValidatingWebhookConfiguration';
 const MUTATING = 'MutatingWebhookConfiguration';
+const ALL_OFF = { permissions: false, placement: false, networkPolicies: false };
 const PEM = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
 
 describeHelm('the rendered chart', () => {
@@ -99,7 +100,7 @@ describeHelm('the rendered chart', () => {
     const { all } = await render(
       {
         namespace: 'guard',
-        values: { policy, rbac: { readAnyConfigMap: false } },
+        values: { policy, rbac: { readAnyConfigMap: false }, surroundings: ALL_OFF },
       },
       '--kube-version=1.34.3',
     );
@@ -112,7 +113,6 @@ describeHelm('the rendered chart', () => {
     expect(rights).toEqual([
       '*: create subjectaccessreviews *',
       '*: list nodes *',
-      '*: list,watch nodes *',
       '*: get,list,watch,patch,delete validatingwebhookconfigurations,mutatingwebhookconfigurations coredns-guard',
       '*: break-glass policies *',
       '*: list,watch namespaces guard',
@@ -144,6 +144,44 @@ describeHelm('the rendered chart', () => {
       'coredns-guard-namespace',
     ]);
   });
+
+  it.each([
+    ['permissions', 'clusterroles clusterrolebindings', 'serviceaccounts'],
+    ['placement', 'nodes priorityclasses', 'limitranges resourcequotas'],
+    [
+      'networkPolicies',
+      'networkpolicies ciliumnetworkpolicies ciliumclusterwidenetworkpolicies networkpolicies globalnetworkpolicies adminnetworkpolicies baselineadminnetworkpolicies clusternetworkpolicies namespaces',
+      '',
+    ],
+  ])(
+    'with surroundings.%s alone, adds only reads and a webhook that fails open within 2 s',
+    async (group, everywhere, beside) => {
+      const without = await render({ values: { surroundings: ALL_OFF } });
+      const chart = await render({ values: { surroundings: { ...ALL_OFF, [group]: true } } });
+      const added = (kind) => {
+        const had = new Set(
+          without.all(kind).flatMap(({ rules }) => rules.map((rule) => JSON.stringify(rule))),
+        );
+        const rules = chart
+          .all(kind)
+          .flatMap((role) => role.rules.filter((rule) => !had.has(JSON.stringify(rule))));
+        for (const { verbs } of rules) expect(verbs).toEqual(['list', 'watch']);
+        return rules.flatMap(({ resources }) => resources).join(' ');
+      };
+      expect([added('ClusterRole'), added('Role')]).toEqual([everywhere, beside]);
+      const webhookOf = ({ one }) =>
+        one(VALIDATING).webhooks.find(({ name }) => name.startsWith(group.toLowerCase()));
+      expect(webhookOf(chart)).toMatchObject({ failurePolicy: 'Ignore', timeoutSeconds: 2 });
+      expect(JSON.stringify(webhookOf(chart).rules)).not.toMatch(/"(nodes|pods|namespaces)"/);
+      // Those beside CoreDNS stay.
+      expect(webhookOf(without)?.namespaceSelector.matchExpressions[0].values).toEqual(
+        group === 'networkPolicies' ? ['kube-system'] : undefined,
+      );
+      expect(without.one('Deployment').spec.template.spec.containers[0].args).toContain(
+        '--skip-surroundings=networkPolicies,permissions,placement',
+      );
+    },
+  );
 
   it.each([
     [{ kamaji: true }, ['tenantcontrolplanes', 'kamajicontrolplanes']],

@@ -2,8 +2,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ControlPlane, controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
-import { type Guard, startGuard } from '../../../scripts/lab/guard.js';
-import { writeKubeconfig } from '../../../scripts/lab/kubeconfig.js';
+import type { Guard } from '../../../scripts/lab/guard.js';
 import {
   corednsConfigMap,
   corednsDeployment,
@@ -13,12 +12,22 @@ import {
 import { NEWEST_KUBERNETES } from '../../../scripts/lab/programs.js';
 import { verdictOf } from '../../../scripts/lab/verdict.js';
 import { waitFor } from '../../../scripts/lab/wait.js';
-import { CONFIGURATIONS, failedOpenCount, install, RELEASE, uninstall } from '../../support/chart.js';
+import {
+  callCount,
+  CONFIGURATIONS,
+  failedOpenCount,
+  install,
+  RELEASE,
+  startInstalledGuard,
+  uninstall,
+} from '../../support/chart.js';
 import { describeWith } from '../../support/lab-programs.js';
 
 const describeNewest = await describeWith('helm3', 'helm4', ...controlPlanePrograms(NEWEST_KUBERNETES));
 
-const released = (name: string) => new URL(`../../fixtures/release-1/${name}`, import.meta.url);
+const FIXTURES = { '0.1.0': 'release-1', '0.2.0': 'release-2' };
+const released = (version: string, name: string) =>
+  new URL(`../../fixtures/${FIXTURES[version]}/${name}`, import.meta.url);
 const IMAGE = `${COREDNS_REPOSITORY}:v1.12.1`;
 const named = (name: string) => ({ name, namespace: 'kube-system' });
 
@@ -57,7 +66,7 @@ const REMOVALS = [
 const ALWAYS_ALLOWED = [...REMOVALS, 'delete networkpolicy/web', 'scale deployment/coredns --replicas=3'];
 const WRONG_SELECTOR = 'patch service/kube-dns --patch={"spec":{"selector":{"k8s-app":"typo"}}}';
 
-describeNewest('an upgrade from release 0.1.0', () => {
+describeNewest('an upgrade from a released chart', () => {
   let plane: ControlPlane;
 
   const kubectl = (command: string, input?: object) =>
@@ -81,18 +90,23 @@ describeNewest('an upgrade from release 0.1.0', () => {
         networkPolicy('web', { matchLabels: { app: 'web' } }),
       ],
     });
-    cpSync(released('rendered-chart.yaml'), plane.file('released/templates/all.yaml'));
-    cpSync(released('default-values.yaml'), plane.file('released/values.yaml'));
-    writeFileSync(plane.file('released/Chart.yaml'), 'apiVersion: v2\nname: coredns-guard\nversion: 0.1.0\n');
+    for (const version of Object.keys(FIXTURES)) {
+      cpSync(released(version, 'rendered-chart.yaml'), plane.file(`${version}/templates/all.yaml`));
+      cpSync(released(version, 'default-values.yaml'), plane.file(`${version}/values.yaml`));
+      writeFileSync(
+        plane.file(`${version}/Chart.yaml`),
+        `apiVersion: v2\nname: coredns-guard\nversion: ${version}\n`,
+      );
+    }
   });
   afterAll(() => plane?.stop());
 
   it.each([
-    ['helm3', '--reuse-values'],
-    ['helm4', '--reset-values'],
-  ] as const)('with %s %s refuses nothing new while the guard is down', async (helm, flag) => {
-    const values = readFileSync(released('default-values.yaml'), 'utf8');
-    await install(plane, { helm, values, chart: plane.file('released') });
+    ['0.1.0', 'helm3', '--reuse-values'],
+    ['0.2.0', 'helm4', '--reset-values'],
+  ] as const)('of %s with %s %s refuses nothing new while the guard is down', async (version, helm, flag) => {
+    const values = readFileSync(released(version, 'default-values.yaml'), 'utf8');
+    await install(plane, { helm, values, chart: plane.file(version) });
     await expectAdmitted(ALWAYS_ALLOWED);
 
     await install(plane, { helm, values: flag === '--reuse-values' ? {} : values }, flag);
@@ -117,40 +131,15 @@ describeNewest('an upgrade from release 0.1.0', () => {
   describe('with the guard up', () => {
     let guard: Guard;
 
-    /** No pod runs here, so the guard is a local process. Only the address in the webhooks differs. */
-    async function pointWebhooksAtGuard() {
-      for (const path of CONFIGURATIONS) {
-        const body = JSON.parse((await plane.request(path)).text);
-        for (const webhook of body.webhooks)
-          webhook.clientConfig = {
-            url: guard.url + (webhook.clientConfig.service.path ?? '/validate'),
-            caBundle: btoa(guard.ca),
-          };
-        await plane.mustRequest(path, { method: 'PUT', body });
-      }
-    }
-
-    async function callCount() {
-      const samples = (await metrics()).matchAll(/^apiserver_admission_webhook_request_total\{.*\} (\d+)$/gm);
-      return [...samples].reduce((sum, [, count]) => sum + Number(count), 0);
-    }
-
     const warned = (rule: string) => ({
       result: 'admitted',
       warnings: expect.arrayContaining([expect.stringContaining(`[${rule}]`)]),
     });
 
     beforeAll(async () => {
-      await install(plane, { chart: plane.file('released') });
+      await install(plane, { chart: plane.file('0.2.0') });
       await install(plane, {}, '--reuse-values');
-      const token = (await plane.mustKubectl(['-n', 'kube-system', 'create', 'token', RELEASE])).trim();
-      const connection = { server: plane.url, caFile: plane.caFile, user: { token } };
-      guard = await startGuard({ kubeconfig: writeKubeconfig(plane.file('guard.kubeconfig'), connection) });
-      await pointWebhooksAtGuard();
-      await waitFor('the API server to reach the guard', async () => {
-        const { result } = await dryRun(`set image deployment/coredns coredns=${COREDNS_REPOSITORY}:latest`);
-        return result === 'denied';
-      });
+      guard = await startInstalledGuard(plane);
     });
     afterAll(() => guard?.stop());
 
@@ -182,7 +171,7 @@ describeNewest('an upgrade from release 0.1.0', () => {
     });
 
     it('is not called for unrelated writes', async () => {
-      const before = await callCount();
+      const before = await callCount(plane);
       const settings = { ...corednsConfigMap({ 'config.yaml': '' }), metadata: named('settings') };
       const objects = [service('other', 80), daemonSet('agent', 'agent:1', 'agent'), settings];
       expect(await dryRun('create -f-', objects)).toMatchObject({ result: 'admitted' });
@@ -190,9 +179,9 @@ describeNewest('an upgrade from release 0.1.0', () => {
         'scale deployment/coredns --replicas=3',
         `scale deployment/${RELEASE} --replicas=0`,
       ]);
-      expect(await callCount()).toBe(before);
+      expect(await callCount(plane)).toBe(before);
       await expectAdmitted(['delete networkpolicy/web']);
-      expect(await callCount()).toBe(before + 1);
+      expect(await callCount(plane)).toBe(before + 1);
     });
 
     it('keeps its record in the Lease, and an upgrade leaves that alone', async () => {
