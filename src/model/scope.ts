@@ -89,7 +89,7 @@ export class Scope {
     return this.targets.some((target) => target.namespace === namespace && target.name === name);
   }
 
-  #isCache(workload: Workload): boolean {
+  #isNodeLocal(workload: Workload): boolean {
     if (workload.kind !== 'DaemonSet') return false;
     return nodeCacheIn(workload.pod) !== undefined || (isNodeLocalName(workload) && !this.isTarget(workload));
   }
@@ -130,7 +130,7 @@ export class Scope {
   roleOf(workload: Workload, old?: KubeObject): WorkloadRole | undefined {
     const { pod } = workload;
     if (!this.mayGuard(workload)) return undefined;
-    if (this.#isCache(workload)) return 'node-local';
+    if (this.#isNodeLocal(workload)) return 'node-local';
     if (this.isTarget(workload)) return 'coredns';
     const servesDns = (each?: KubeObject) =>
       isWorkload(each) && each.pod.labels.get(POD_LABEL_KEY) === this.distribution.podLabel;
@@ -141,7 +141,7 @@ export class Scope {
   }
 }
 
-/** Whether the DNS Service could be pointed at it, guarded or not. A cache on the node is no such server. */
+/** Whether the DNS Service could be pointed at it, guarded or not. NodeLocal DNSCache is no such server. */
 export function mayServeDns(workload: Workload, scope: Scope): boolean {
   const { containers } = workload.pod;
   const [main] = containers;

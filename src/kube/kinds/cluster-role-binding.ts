@@ -34,7 +34,7 @@ export const clusterRoleBindingKind = defineKind({
   resource: 'clusterrolebindings',
   isClusterScoped: true,
   surroundings: { group: 'permissions', keeps: mayNameAccountIn },
-  decode(raw) {
+  decode(raw: unknown) {
     const { roleRef, subjects } = readFields(schema, raw);
     return {
       metadata: NO_METADATA,
