@@ -56,7 +56,7 @@ describe('LiveCluster', () => {
     expect(view.objects.workloads().map(({ name }) => name)).toEqual(['port', 'label', 'image']);
   });
 
-  it("reads what NodeLocal DNSCache mounts, and its upstream Service", async () => {
+  it('reads what NodeLocal DNSCache mounts, and its upstream Service', async () => {
     const cache = deployment('1.11.3', ({ pod }) => {
       pod.containers[0].image = 'registry.k8s.io/dns/k8s-dns-node-cache:1.23.1';
       pod.containers[0].args = ['-upstreamsvc', 'kube-dns-upstream'];
