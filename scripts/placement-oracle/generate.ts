@@ -222,7 +222,7 @@ export function placementTrial(seed: number, index: number) {
         ...labels,
         trial: id,
         [host]: `${id}-${at}`,
-        [zone]: each.zone,
+        ...(each.zone && { [zone]: each.zone }),
       });
     }),
     others: [

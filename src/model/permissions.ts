@@ -63,13 +63,32 @@ export function neededAccess(pod: DnsPod, world: World): Access[] {
   return [...new Set(uses.flatMap((use) => accessFor(use, pod, world)))];
 }
 
-/** The controller's result, which a manifest lacks and a stored role shows only a moment later. */
-export function grantsOf(role: ClusterRole, objects: ObjectStore): Set<string> {
-  const reached = new Set([role]);
-  for (const { aggregates } of reached)
-    for (const other of aggregates ? objects.ofKind('ClusterRole') : [])
-      if (aggregates?.some((selector) => selectsLabels(selector, other.labels))) reached.add(other);
-  return new Set([...reached].flatMap(({ aggregates, grants }) => (aggregates ? [] : grants)));
+type Cluster = ReadObjects & { readonly before?: ReadObjects | undefined };
+
+function partsOf({ name, aggregates }: ClusterRole, objects: ObjectStore): ClusterRole[] {
+  if (aggregates === undefined) return [];
+  return objects
+    .ofKind('ClusterRole')
+    .filter((each) => each.name !== name && aggregates.some((selector) => selectsLabels(selector, each.labels)));
+}
+
+/** The role itself is among them only if its parts lead back to it. */
+function allPartsOf(role: ClusterRole, objects: ObjectStore): Set<ClusterRole> {
+  const parts = new Set(partsOf(role, objects));
+  for (const part of parts) for (const each of partsOf(part, objects)) parts.add(each);
+  return parts;
+}
+
+/**
+ * The result of aggregation, which a manifest lacks and a stored role shows only a moment later. A role's own rules
+ * stay until the controller has others to put there, and may go round a cycle for ever (seen on Kubernetes 1.34).
+ */
+export function grantsOf(role: ClusterRole, { objects, before }: Cluster): Set<string> {
+  const isReplaced = (each: ClusterRole) =>
+    [objects, before?.objects ?? objects].some((store) =>
+      partsOf(each, store).some(({ aggregates, hasRules }) => hasRules && aggregates === undefined),
+    ) && !allPartsOf(each, objects).has(each);
+  return new Set([role, ...allPartsOf(role, objects)].flatMap((each) => (isReplaced(each) ? [] : each.grants)));
 }
 
 export interface Grants {
@@ -81,7 +100,8 @@ export interface Grants {
   readonly isComplete: boolean;
 }
 
-function readGrants({ namespace, pod }: Workload, objects: ObjectStore): Grants {
+function readGrants({ namespace, pod }: Workload, cluster: Cluster): Grants {
+  const { objects } = cluster;
   const { name, groups } = accountUser(namespace, pod.serviceAccount);
   const bindings = objects
     .ofKind('ClusterRoleBinding')
@@ -90,7 +110,7 @@ function readGrants({ namespace, pod }: Workload, objects: ObjectStore): Grants 
   let isComplete = true;
   for (const binding of bindings) {
     const role = objects.get('ClusterRole', '', binding.role);
-    if (role) for (const access of grantsOf(role, objects)) sources.set(access, binding);
+    if (role) for (const access of grantsOf(role, cluster)) sources.set(access, binding);
     else if (isBuiltInRole(binding.role)) isComplete = false;
   }
   return { bindings, sources, isComplete };
@@ -101,13 +121,13 @@ const kept = new WeakMap<object, WeakMap<object, Map<string, Grants>>>();
 const MAX_ACCOUNTS = 16;
 
 /** What RBAC gives the workload's account. Undefined unless the roles and the bindings were read. */
-export function grantsTo(workload: Workload, cluster: ReadObjects): Grants | undefined {
+export function grantsTo(workload: Workload, cluster: Cluster): Grants | undefined {
   if (!wasRead(cluster, 'ClusterRole') || !wasRead(cluster, 'ClusterRoleBinding')) return undefined;
   const { objects } = cluster;
   const byRoles = entryOf(kept, objects.ofKind('ClusterRoleBinding'), () => new WeakMap());
   const byAccount = entryOf(byRoles, objects.ofKind('ClusterRole'), () => new Map());
   if (byAccount.size > MAX_ACCOUNTS) byAccount.clear();
-  return entryOf(byAccount, serviceAccountKey(workload), () => readGrants(workload, objects));
+  return entryOf(byAccount, serviceAccountKey(workload), () => readGrants(workload, cluster));
 }
 
 export interface Refusals {

@@ -39,6 +39,7 @@ export const clusterRoleKind = defineKind({
       labels: metadata?.labels ?? new Map<string, string>(),
       /** The `accessKey` of all that it grants of what some CoreDNS needs. */
       grants: granted.map(accessKey),
+      hasRules: rules.length > 0,
       /** With these, a controller replaces its rules by those of the roles that they select. */
       aggregates: aggregationRule?.clusterRoleSelectors,
     };

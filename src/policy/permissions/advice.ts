@@ -33,10 +33,10 @@ function roleAdvice({ name, role }: Binding, { objects }: World): string {
 }
 
 /** A binding of the usual name may exist for another account, so the new one gets a name of its own. */
-function bindingAdvice(missing: readonly string[], { namespace, pod }: Workload, { objects }: World): string {
-  const role = objects.ofKind('ClusterRole').find((each) => {
+function bindingAdvice(missing: readonly string[], { namespace, pod }: Workload, world: World): string {
+  const role = world.objects.ofKind('ClusterRole').find((each) => {
     const grants =
-      each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, objects) : undefined;
+      each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, world) : undefined;
     return missing.every((access) => grants?.has(access));
   });
   if (role === undefined)
