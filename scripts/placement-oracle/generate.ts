@@ -23,8 +23,8 @@ const node = fc.record({
   taints: rarely(upTo(1, fc.record({ key: TAINT_KEY, value: anyOf('x', undefined), effect: EFFECT }), 1), 3),
   unschedulable: rarely(fc.constant(true), 8),
   allocatable: fc.record({
-    cpu: anyOf('300m', '1', '4'),
-    memory: anyOf('200Mi', '1Gi', '8G'),
+    cpu: anyOf('300m', '1', '4', '4'),
+    memory: anyOf('200Mi', '1Gi', '8G', '8G'),
     pods: anyOf('2', '110', '110'),
   }),
   /** The CPU of a pod that is there already. */
@@ -193,12 +193,12 @@ export function placementTrial(seed: number, index: number) {
   const { host, zone } = keysOf(id);
   const drawn = sample(
     fc.record({
-      nodes: upTo(5, node, 1),
+      nodes: upTo(6, node, 2),
       pod: podSpec(id),
       replicas: anyOf(1, 2, 2, 3),
       rollout: anyOf(...STRATEGIES),
-      limits: rarely(upTo(2, limit, 1)),
-      quota: rarely(quota),
+      limits: rarely(upTo(2, limit, 1), 6),
+      quota: rarely(quota, 5),
       hasNeighbour: fc.boolean(),
     }),
     seed,

@@ -69,7 +69,9 @@ function partsOf({ name, aggregates }: ClusterRole, objects: ObjectStore): Clust
   if (aggregates === undefined) return [];
   return objects
     .ofKind('ClusterRole')
-    .filter((each) => each.name !== name && aggregates.some((selector) => selectsLabels(selector, each.labels)));
+    .filter(
+      (each) => each.name !== name && aggregates.some((selector) => selectsLabels(selector, each.labels)),
+    );
 }
 
 /** The role itself is among them only if its parts lead back to it. */
@@ -88,7 +90,9 @@ export function grantsOf(role: ClusterRole, { objects, before }: Cluster): Set<s
     [objects, before?.objects ?? objects].some((store) =>
       partsOf(each, store).some(({ aggregates, hasRules }) => hasRules && aggregates === undefined),
     ) && !allPartsOf(each, objects).has(each);
-  return new Set([role, ...allPartsOf(role, objects)].flatMap((each) => (isReplaced(each) ? [] : each.grants)));
+  return new Set(
+    [role, ...allPartsOf(role, objects)].flatMap((each) => (isReplaced(each) ? [] : each.grants)),
+  );
 }
 
 export interface Grants {

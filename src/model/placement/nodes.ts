@@ -17,12 +17,20 @@ export type Barrier =
 const CONDITION = 'node.kubernetes.io/';
 const CORDON: Taint = { key: `${CONDITION}unschedulable`, value: undefined, effect: 'NoSchedule' };
 
-/** A new node has these until its network and its cloud are set up. */
+/** A new node has these until its network is set up. */
 const STARTUP_TAINTS = [
   `${CONDITION}not-ready`,
   `${CONDITION}network-unavailable`,
-  'node.cloudprovider.kubernetes.io/uninitialized',
   'node.cilium.io/agent-not-ready',
+];
+
+/** They follow the node's state, and a controller takes them off again. */
+const PASSING_TAINTS = [
+  ...STARTUP_TAINTS,
+  ...['unschedulable', 'unreachable', 'disk-pressure', 'memory-pressure', 'pid-pressure'].map(
+    (name) => CONDITION + name,
+  ),
+  'node.cloudprovider.kubernetes.io/uninitialized',
   'karpenter.sh/unregistered',
 ];
 
@@ -35,9 +43,7 @@ const MAX_KEPT = 8;
 export const taintText = ({ key, value, effect }: Taint): string =>
   `${key}${value === undefined ? '' : `=${value}`}:${effect}`;
 
-/** It follows the node's state, and would be put back if a person removed it. */
-export const isSetByKubernetes = ({ key }: Taint): boolean =>
-  key.startsWith(CONDITION) || STARTUP_TAINTS.includes(key);
+export const isPassing = ({ key }: Taint): boolean => PASSING_TAINTS.includes(key);
 
 const tolerating = (effect: string, ...conditions: string[]): Toleration[] =>
   conditions.map((name) => ({ key: CONDITION + name, operator: 'Exists', value: undefined, effect }));
@@ -111,12 +117,7 @@ const anyEffectOf = (key: string): Toleration => ({
 
 export const STARTUP_TOLERATIONS = STARTUP_TAINTS.map(anyEffectOf);
 
-const PASSING_TOLERATIONS = [
-  ...STARTUP_TOLERATIONS,
-  ...['unschedulable', 'unreachable', 'disk-pressure', 'memory-pressure', 'pid-pressure'].map((name) =>
-    anyEffectOf(CONDITION + name),
-  ),
-];
+const PASSING_TOLERATIONS = PASSING_TAINTS.map(anyEffectOf);
 
 const kept = new WeakMap<readonly Node[], Map<string, readonly Node[] | undefined>>();
 

@@ -35,8 +35,7 @@ function roleAdvice({ name, role }: Binding, { objects }: World): string {
 /** A binding of the usual name may exist for another account, so the new one gets a name of its own. */
 function bindingAdvice(missing: readonly string[], { namespace, pod }: Workload, world: World): string {
   const role = world.objects.ofKind('ClusterRole').find((each) => {
-    const grants =
-      each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, world) : undefined;
+    const grants = each.name.includes('dns') && !isBuiltInRole(each.name) ? grantsOf(each, world) : undefined;
     return missing.every((access) => grants?.has(access));
   });
   if (role === undefined)

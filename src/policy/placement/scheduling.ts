@@ -6,7 +6,7 @@ import { type Amounts, formatAmount, thousandths } from '../../kube/quantity.js'
 import {
   type Barrier,
   barrierOf,
-  isSetByKubernetes,
+  isPassing,
   openNodes,
   selectorBarrier,
   STARTUP_TOLERATIONS,
@@ -56,8 +56,8 @@ function reasonOf(barrier: Barrier, { name }: Node): Reason {
       return { text: 'cordoned', field: 'tolerations', fix: `Run: kubectl uncordon ${shellWord(name)}` };
     case 'taint': {
       const taint = taintText(barrier.taint);
-      const fix = isSetByKubernetes(barrier.taint)
-        ? `The taint goes when the node is well. See: kubectl describe node ${shellWord(name)}`
+      const fix = isPassing(barrier.taint)
+        ? `A controller takes it off when the node is well. See: kubectl describe node ${shellWord(name)}`
         : `Add a toleration, or run: kubectl taint node ${shellWord(name)} ${shellWord(`${taint}-`)}`;
       return { text: `with the taint ${printable(taint)}`, field: 'tolerations', fix };
     }

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { INSTALLERS } from '../../catalog/installer-resets.js';
 import { additionsOf, memoryLimitOf, someOf, stubZonesOf, zoneText } from '../../model/additions.js';
-import { cannotStart, isUnreadable } from '../../model/corefile.js';
+import { cannotStart, isUnreadable, locate } from '../../model/corefile.js';
 import {
   eligibleNodes,
-  isSetByKubernetes,
+  isPassing,
   taintText,
   tolerationsOf,
   untoleratedTaints,
@@ -18,7 +18,6 @@ import { printable } from '../../text/printable.js';
 import { API_SERVICE, clusterDomains, mayReach, serviceName } from '../answers/service-names.js';
 import { placeInPod } from '../placement/room.js';
 import { type Check, defineRule, type Fault } from '../rule.js';
-import { corefileFault } from './corefile-fault.js';
 
 function advice({ resolution }: World, where: 'keepsCorefileIn' | 'keepsPodIn'): string {
   const place = INSTALLERS[resolution.distribution.name]?.[where] ?? "the installer's own settings";
@@ -43,6 +42,11 @@ function lostWithFiles(now: DnsServer, before: DnsServer): string[] {
     .filter((text) => !zones.has(text) && ![...left.values()].some((texts) => texts.has(text)));
 }
 
+/** What seems to go may have moved into one. */
+const readsUnseenFiles = ({ corefile, files }: DnsServer): boolean =>
+  !corefile.complete &&
+  [...corefile.pathsRead].some((path) => !files.fileAt(path) && files.mountAt(path)?.knowledge === 'open');
+
 function resolvesServices(server: DnsServer, world: World): boolean {
   const name = serviceName(API_SERVICE, clusterDomains(world, [server])[0]);
   return (
@@ -53,9 +57,8 @@ function resolvesServices(server: DnsServer, world: World): boolean {
 const corefileFaults: Check<DnsServer, DnsPod> = (now, world, before) => {
   if (!isServer(before) || now.corefile.blocks === before.corefile.blocks) return [];
   if (
-    [now, before].some(
-      ({ corefile }) => !corefile.hasAllBlocks || isUnreadable(corefile) || cannotStart(corefile),
-    )
+    readsUnseenFiles(now) ||
+    [now, before].some(({ corefile }) => isUnreadable(corefile) || cannotStart(corefile))
   )
     return [];
   const lost = [...lostZones(now, before), ...(now.flavour === 'coredns' ? lostWithFiles(now, before) : [])];
@@ -63,8 +66,12 @@ const corefileFaults: Check<DnsServer, DnsPod> = (now, world, before) => {
   if (lost.length === 0 || ![now, before].every((each) => resolvesServices(each, world))) return [];
   const { path } = now.corefile;
   const isReset = additionsOf(before.corefile).has(path) && !additionsOf(now.corefile).has(path);
-  const message = `this write ${isReset ? 'returns to a stock Corefile, and ' : ''}takes away ${someOf([...new Set(lost)])}. ${advice(world, 'keepsCorefileIn')}`;
-  return [corefileFault(now.corefile, undefined, { identity: 'Corefile', message })];
+  const message = `This change ${isReset ? 'returns to a stock Corefile, and ' : ''}takes away ${someOf([...new Set(lost)])}. ${advice(world, 'keepsCorefileIn')}`;
+  // The file that held it, which may be one that is being deleted.
+  const [file] =
+    [...additionsOf(before.corefile)].find(([, texts]) => lost.some((text) => texts.has(text))) ?? [];
+  const { place } = locate(before.corefile, file === undefined ? undefined : { file, line: 1 });
+  return [{ identity: 'Corefile', place: { object: place.object, path: place.path }, message }];
 };
 
 function memoryFaults({ workload, container, path }: DnsPod, before: DnsPod): Fault[] {
@@ -92,7 +99,7 @@ function tolerationFaults({ workload }: DnsPod, before: DnsPod, world: World): F
   const left = new Set(eligibleNodes(workload, world));
   const lost = eligibleNodes(tolerant, world)?.filter((node) => !left.has(node)) ?? [];
   const [taint] = untoleratedTaints(
-    lost[0]?.taints.filter((each) => !isSetByKubernetes(each)) ?? [],
+    lost[0]?.taints.filter((each) => !isPassing(each)) ?? [],
     tolerationsOf(workload),
   );
   if (taint === undefined) return [];
