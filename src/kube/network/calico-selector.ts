@@ -20,7 +20,7 @@ const TESTS: Readonly<Record<string, LabelTest>> = {
 };
 
 /** Makes the condition for a test of one label. */
-export type LabelReader = (key: string, test: LabelTest, values: readonly string[]) => Condition;
+type LabelReader = (key: string, test: LabelTest, values: readonly string[]) => Condition;
 
 function tokenOf(groups: Partial<Record<string, string>>, label: LabelReader): Condition | string {
   const { sign, call, argument = '', key = '', operand = '' } = groups;

@@ -9,8 +9,9 @@ import { podPeer, type PodTraits, truthOf } from './peers.js';
 // Each is held against every policy of its namespace.
 const MAX_CLIENTS = 250;
 
-// Kubernetes makes them, and runs no pod there.
-const EMPTY_NAMESPACES = ['kube-public', 'kube-node-lease'];
+/** Kubernetes makes these two, and runs no pod there. */
+export const mayHavePods = (namespace: string): boolean =>
+  !['', 'kube-public', 'kube-node-lease'].includes(namespace);
 
 /** Stands for the namespaces that nothing names. No namespace can be called so. */
 export const OTHER_NAMESPACE = '*';
@@ -56,7 +57,7 @@ export function namespacesWithClients(world: World): string[] {
     ...inUse.map(({ namespace }) => namespace),
     ...(read.length > 0 ? [] : [...named, OTHER_NAMESPACE]),
   ];
-  return [...new Set(all)].filter((name) => name !== '' && !EMPTY_NAMESPACES.includes(name));
+  return [...new Set(all)].filter(mayHavePods);
 }
 
 // Calico's global policies also select host endpoints, which have the labels of their nodes.

@@ -95,6 +95,8 @@ export interface Decision {
   readonly allowing: readonly TrafficRule[];
   /** The policy with the rule that decides. Undefined where it is for want of one. */
   readonly by: Policy | undefined;
+  /** There are rules, and all of them deny. Their author may not know that all else is dropped too. */
+  readonly onlyDenies: boolean;
 }
 
 const byName = (one: Policy, other: Policy): number =>
@@ -131,6 +133,7 @@ export function decide({ pod, applying, unread }: PodPolicies, peer: Peer, traff
     policies: [...new Set(applying.map(({ policy }) => policy))],
     allowing: reached.flatMap(({ rule }) => (rule.denies ? [] : rule)),
     by: matching[last]?.source.policy,
+    onlyDenies: applying.every(({ rules }) => rules.length > 0 && rules.every(({ denies }) => denies)),
   };
 }
 

@@ -6,11 +6,10 @@ import { formatIP, type IpAddress, isSameIP, parseIP } from '../../go/net.js';
 import type { Workload } from '../../kube/kinds/index.js';
 import { printable } from '../../text/printable.js';
 import { networkOf } from '../network.js';
-import { nodeCacheFlagsOf } from '../node-local/flags.js';
+import { nodeLocalAddresses } from '../node-local/flags.js';
 import { dnsServiceIn, hasAddressIn, isNodeLocalAddress } from '../path/dns-service.js';
 import { endpointsOf, isRunning, type Protocol, type ServicePath } from '../path/service-path.js';
 import { likelyPort } from '../questions.js';
-import { nodeCacheContainer } from '../scope.js';
 import { workloadName } from '../workload.js';
 import type { World } from '../world.js';
 import { decideBothEnds, type Policy } from './decide.js';
@@ -50,7 +49,7 @@ const nodeLocalAt = (ip: IpAddress, protocol: Protocol): Destination => ({
 });
 
 /** For files that hold policies and no DNS server. */
-export function usualServer(protocol: Protocol, world: World): Destination {
+function usualServer(protocol: Protocol, world: World): Destination {
   const { podLabel } = world.scope.distribution;
   const labels = new Map([[POD_LABEL_KEY, podLabel]]);
   return {
@@ -77,11 +76,6 @@ function behindService(
   return endpoints.map(({ backend, port }) => podsAt(backend.workload, protocol, port, world));
 }
 
-function addressesOn({ pod }: Workload): readonly IpAddress[] {
-  const container = nodeCacheContainer(pod);
-  return (container && nodeCacheFlagsOf(container).addresses) ?? [];
-}
-
 const usesCilium = ({ objects }: World): boolean =>
   objects.ofKind('CiliumNetworkPolicy').length + objects.ofKind('CiliumClusterwideNetworkPolicy').length > 0;
 
@@ -94,7 +88,7 @@ export function destinationsOf(path: ServicePath, protocol: Protocol, world: Wor
 
   const [given] = networkOf(world).clusterDns;
   const asked = parseIP(given ?? service?.clusterIPs[0] ?? '');
-  const onNode = nodeLocals.flatMap(addressesOn);
+  const onNode = nodeLocals.flatMap(nodeLocalAddresses);
   const isOfService =
     asked !== undefined && service !== undefined && hasAddressIn(service, [formatIP(asked)]);
   const isOnNode =

@@ -2,7 +2,9 @@
 import { posix } from 'node:path';
 import { NODE_CACHE_DEFAULTS, USUAL_NODE_LOCAL_ADDRESS } from '../../catalog/node-local.js';
 import { type IpAddress, formatIP, parseIP } from '../../go/net.js';
+import type { Workload } from '../../kube/kinds/index.js';
 import type { Container } from '../../kube/pod-template.js';
+import { nodeCacheContainer } from '../scope.js';
 
 export interface NodeCacheFlags {
   /** `-localip`, which node-cache puts on the node. Undefined where it is a placeholder or a variable. */
@@ -36,6 +38,12 @@ export function nodeCacheFlagsOf({ command, args }: Container): NodeCacheFlags {
     prometheusAddress: flag('prometheus-listen-address') ?? NODE_CACHE_DEFAULTS.prometheusListenAddress,
     makesInterface: !/^(?:0|f|false)$/i.test(flag('setupinterface') ?? ''),
   };
+}
+
+/** The addresses that a NodeLocal DNSCache puts on the node. Empty where they are not known. */
+export function nodeLocalAddresses({ pod }: Workload): readonly IpAddress[] {
+  const container = nodeCacheContainer(pod);
+  return (container && nodeCacheFlagsOf(container).addresses) ?? [];
 }
 
 /** The variable from which node-cache takes that Service's address, as a Corefile would name it. */

@@ -128,7 +128,6 @@ function faultOf(losses: readonly [Loss, ...Loss[]]): Fault {
   const [first] = losses;
   const { decision, destination, place } = first;
   const { protocol, port } = destination.traffic;
-  const isUncertain = losses.every((loss) => loss.isUncertain);
   const effect = isOverTcp(first) ? 'answers too long for UDP fail' : 'they resolve no name';
   const sentences = [
     `The egress of ${whoOf(losses)} ${restrictedBy(decision)} ${protocol} ${port} out to ${destination.name}, so ${effect}.`,
@@ -141,7 +140,8 @@ function faultOf(losses: readonly [Loss, ...Loss[]]): Fault {
   // The world before knows no loss as new, so it never excuses one.
   const age = losses.some(({ isNew }) => isNew) ? 'new clients' : 'clients';
   const identity = printable(`${age} of ${objectKey(place.object)} over ${protocol}`);
-  return { identity, place, message: sentences.join(' '), isUncertain, isMinor: isOverTcp(first) };
+  // Those pods may not exist, or may be meant to go without DNS.
+  return { identity, place, message: sentences.join(' '), isUncertain: true };
 }
 
 /** The namespaces of the policies and Namespaces that the change touches. An empty one stands for all. */

@@ -14,8 +14,9 @@ import {
   policiesOf,
   type PodPolicies,
 } from '../../model/network-policy/decide.js';
+import { mayHavePods } from '../../model/network-policy/clients.js';
 import { podsAt } from '../../model/network-policy/destinations.js';
-import { ON_NODE, type Peer, type Traffic, workloadPeer } from '../../model/network-policy/peers.js';
+import { ON_NODE, type Peer, podPeer, type Traffic, workloadPeer } from '../../model/network-policy/peers.js';
 import { networkOf } from '../../model/network.js';
 import { forcesTcp, nodeLocalInFront } from '../../model/node-local/questions.js';
 import type { Protocol } from '../../model/path/service-path.js';
@@ -74,6 +75,25 @@ function gapFromNodeLocal(
   return isDenied(decision) ? { identity: 'NodeLocal', decision, message, isUncertain: true } : undefined;
 }
 
+/** Where a rule chooses the clients of DNS: the namespaces, of those that were read, that it leaves out. */
+function gapFromNamespaces(policies: PodPolicies, udp: Traffic, world: World): Blocked | undefined {
+  const left = world.objects
+    .ofKind('Namespace')
+    .filter(({ name }) => mayHavePods(name) && name !== policies.pod.namespace)
+    .map(({ name }) => ({ name, decision: decide(policies, podPeer({ namespace: name }, world), udp) }))
+    .filter(({ decision }) => isDenied(decision));
+  const names = left.map(({ name }) => name);
+  const message = `UDP ${udp.port} in from ${shownList(names, 'or')}, so pods there resolve no name`;
+  return (
+    left[0] && {
+      identity: `namespaces ${names.join()}`,
+      decision: left[0].decision,
+      message,
+      isUncertain: true,
+    }
+  );
+}
+
 function gapFromPods(policies: PodPolicies, udp: Traffic, tcp: Traffic, world: World): Blocked | undefined {
   const unlike = new Map([[NAMESPACE_NAME, policies.pod.namespace ?? '']]);
   const anyPod: Peer = { roles: { pod: YES }, unlike, addresses: networkOf(world).pods };
@@ -92,6 +112,8 @@ function gapFromPods(policies: PodPolicies, udp: Traffic, tcp: Traffic, world: W
     const message = `UDP ${udp.port} in from all pods, only from those that it selects`;
     return { identity: 'clients', decision: ofPlainPod, message, isUncertain: true };
   }
+  const leftOut = isDenied(ofPlainPod) ? gapFromNamespaces(policies, udp, world) : undefined;
+  if (leftOut) return leftOut;
   const overTcp = decide(policies, anyPod, tcp);
   const message = `TCP ${tcp.port} in from other namespaces, so answers too long for UDP fail`;
   return isDenied(overTcp) ? { identity: 'TCP', decision: overTcp, message, isMinor: true } : undefined;

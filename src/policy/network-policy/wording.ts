@@ -17,10 +17,10 @@ export function policyNames(policies: readonly Policy[]): string {
 }
 
 /** Completes "The egress of some pods", and is completed by what is not let through. */
-export const restrictedBy = ({ by, policies }: Decision): string =>
+export const restrictedBy = ({ by, policies, onlyDenies }: Decision): string =>
   by
     ? `meets a deny rule of ${policyNames([by])} first, so no policy lets`
-    : `is restricted by ${policyNames(policies)}, and no policy lets`;
+    : `is restricted by ${policyNames(policies)}${onlyDenies ? ', whose deny rules have all else dropped too' : ''}, and no policy lets`;
 
 /** The policy that the change writes, if it is among those that apply. */
 export function placeOf({ by, policies }: Decision, { writtenKeys }: World): Place | undefined {

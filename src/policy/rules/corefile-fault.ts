@@ -4,6 +4,7 @@ import type { Position } from '../../corefile/words.js';
 import { STEPS_BEHIND_A_DENIAL } from '../../dns/budget.js';
 import { cannotStart, isUnreadable, type LoadedCorefile, locate } from '../../model/corefile.js';
 import type { DnsPod, DnsServer } from '../../model/server.js';
+import { ifOnlyTakenForStock } from '../pod-start/stock-image.js';
 import type { Fault } from '../rule.js';
 
 type UnplacedFault = Omit<Fault, 'place'>;
@@ -85,6 +86,10 @@ export function problemFaults(
     if (details === undefined) return [];
     return corefileFault(corefile, problem, {
       ...details,
+      // Another build may hold the file.
+      ...(problem.kind === 'missing-import' || problem.token.startsWith('/')
+        ? ifOnlyTakenForStock(subject)
+        : {}),
       identity: identityOf(problem),
       wasMasked: problem.plugin !== '' && wasMasked(problem),
     });

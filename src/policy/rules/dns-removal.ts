@@ -1,11 +1,9 @@
 // Uninstalls and forced replaces must delete, so by default this only warns. The audit reports what follows.
 import { formatIP, type IpAddress, isSameIP, parseIP } from '../../go/net.js';
-import type { Workload } from '../../kube/kinds/index.js';
 import { type ObjectId, objectKey } from '../../kube/types.js';
-import { nodeCacheFlagsOf } from '../../model/node-local/flags.js';
+import { nodeLocalAddresses } from '../../model/node-local/flags.js';
 import { networkOf } from '../../model/network.js';
 import { addressesOf } from '../../model/questions.js';
-import { nodeCacheContainer } from '../../model/scope.js';
 import { isRunning, type ServicePath } from '../../model/path/service-path.js';
 import { workloadName } from '../../model/workload.js';
 import type { World } from '../../model/world.js';
@@ -52,11 +50,6 @@ function corefileFaults({ backends }: ServicePath, { deletedKeys }: World, befor
     return fault(configMap, message);
   });
   return faults.includes(undefined) ? [] : faults.filter((each) => each !== undefined);
-}
-
-function nodeLocalAddresses({ pod }: Workload): readonly IpAddress[] {
-  const container = nodeCacheContainer(pod);
-  return (container && nodeCacheFlagsOf(container).addresses) ?? [];
 }
 
 /** A NodeLocal that takes the Service's address hands it back as it stops. One with only its own address cannot. */

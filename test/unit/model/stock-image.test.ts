@@ -33,6 +33,14 @@ describe('a copy on a mirror', () => {
 });
 
 describe('a custom build', () => {
+  it('is told how to say so when it is taken for a copy', () => {
+    const live = (image) => ({ policy: ANY_VERSION, live: [deployment(image), corednsConfigMap()] });
+    const wrapped = deployment(MIRRORED, ({ container }) => (container.command = ['/entry.sh']));
+    for (const write of [IMPORTING, wrapped])
+      expect(judge(write, live(MIRRORED)).text).toContain('set images.custom');
+    expect(judge(IMPORTING, live('1.11.3')).text).not.toContain('images.custom');
+  });
+
   it.each([
     ['a suffix', `${MIRRORED}-corp.1`, {}],
     ['a tag that is no release', 'mirror.example.com/coredns:stable', {}],

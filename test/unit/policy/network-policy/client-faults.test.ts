@@ -89,6 +89,11 @@ describe('a NetworkPolicy', () => {
     expect(judge([DENY_ALL, ALLOW_DNS]).findings).toEqual([]);
   });
 
+  it('only warns, also where the rule is set to deny', () => {
+    const policy = { rules: { 'network-policy': 'deny' } };
+    expect(judge(DENY_ALL, { policy, live: DNS })).toMatchObject({ denied: [], warned: ['network-policy'] });
+  });
+
   it('is reported with the pods, the port and the fix', () => {
     expect(findingsOf(forApp('web', DENY_ALL))).toMatchObject([
       {
@@ -214,6 +219,10 @@ describe("Cilium's policies", () => {
     ["Cilium's own endpoints", { endpointSelector: labelled({ 'reserved:health': '' }), egress: [{}] }, ''],
   ])('with %s', (_name, spec, expected) => {
     expect(lost(cilium(spec))).toBe(expected);
+  });
+
+  it('are told that a denial alone closes everything', () => {
+    expect(findingsOf(cilium({ egressDeny: MAIL }))[0].message).toContain('all else dropped too');
   });
 
   it('are read under specs too, and across the cluster', () => {

@@ -17,6 +17,7 @@ import {
   egress,
   inNamespace as namespace,
   kubeletAsking,
+  namespaceOf,
   networkPolicy,
   nodeLocalOn,
 } from '../../../support/network-policies.js';
@@ -96,6 +97,18 @@ describe('policies', () => {
     expect(from({ ipBlock: { cidr: '192.0.2.11/32' } })).toEqual([]);
     expect(from()).toEqual([]);
     expect(judge([policyOf({}), ...others.slice(0, 3)]).text).toContain('in a rule with no "from"');
+  });
+
+  it('that choose their clients are told which namespaces they leave out', () => {
+    const others = [
+      deployment('1.11.3'),
+      corednsConfigMap(),
+      namespaceOf('shop'),
+      namespaceOf('kube-public'),
+    ];
+    const chosen = [ingress({ from: [namespace('shop')], ports: both(53) })];
+    expect(gaps(chosen, others)).toEqual([]);
+    expect(gaps(chosen, [...others, namespaceOf('billing')])).toEqual(['UDP 53 in from billing']);
   });
 
   const ofCilium = (spec) => cilium(spec, 'one', 'kube-system');
