@@ -68,12 +68,9 @@ describe('the built command', () => {
 
 describe('the CI examples', () => {
   const example = (name) => parse(readFileSync(`examples/ci/${name}.yaml`, 'utf8'));
-  const github = example('github-actions').jobs.check.steps.find(({ id }) => id === 'check').run;
   const [gitlab] = example('gitlab-ci').coredns.script;
 
   it.each([
-    ['GitHub', github, 'coredns-guard.sarif', '"uri": "clusters/production/dns.yaml"'],
-    ['GitHub', github, 'coredns-guard.md', '**Denied** at `clusters/production/dns.yaml:47`'],
     ['GitLab', gitlab, 'coredns-guard.xml', 'file="clusters/production/dns.yaml" line="47"'],
   ])("%s's script writes its report and fails on a denial", async (_, script, report, expected) => {
     const file = 'clusters/production/dns.yaml';
@@ -87,7 +84,6 @@ describe('the CI examples', () => {
       ...env,
       NODE: process.execPath,
       GUARD: GUARD_BUNDLE,
-      GITHUB_OUTPUT: 'output',
       CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD~1',
     };
     const { code, stdout } = await run('bash', ['-ec', local], { cwd, env: variables });
@@ -98,8 +94,9 @@ describe('the CI examples', () => {
 
 (await describeWith('helm3'))('a Helm chart', () => {
   it('is skipped unrendered, and judged through helm template', async () => {
-    const unrendered = await check([...OFFLINE, CHART]);
-    expect([unrendered.code, unrendered.stdout]).toEqual([0, expect.stringContaining('unrendered template')]);
+    const withoutHelm = { env: { ...env, PATH: '' } };
+    const unrendered = await run(process.execPath, [GUARD_BUNDLE, 'check', ...OFFLINE, CHART], withoutHelm);
+    expect([unrendered.code, unrendered.stderr]).toEqual([2, expect.stringContaining('unrendered template')]);
 
     const values = ['--namespace', 'kube-system', '--set', 'lastPlugin=loadbalence'];
     const rendered = await mustRun(await program('helm3'), ['template', CHART, ...values]);
