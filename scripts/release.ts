@@ -5,16 +5,31 @@ import { Command, Option } from 'commander';
 import { messageOf } from '../src/text/errors.js';
 import { mustRun } from './lab/process.js';
 import { inProject } from './project-files.js';
-import { checksums } from './release/checksums.js';
+import { checksums, sha256Of } from './release/checksums.js';
 import { BUILDERS, buildImage, DEFAULT_BASE_IMAGE, type ImageOptions } from './release/image.js';
-import { BUNDLE, FILES, FOLDER } from './release/names.js';
+import { krewManifest } from './release/krew.js';
+import { BUNDLE, FILES, FOLDER, imageFile } from './release/names.js';
 import { packChart, packCommand } from './release/packages.js';
 import { bundleReadme } from './release/readme.js';
 import { sbom } from './release/sbom.js';
 
 interface ReleaseOptions extends ImageOptions {
   readonly out: string;
+  readonly repository: string;
   readonly requireImage?: boolean;
+}
+
+/** The archives that could be built, by platform. */
+async function buildImages(folder: string, options: ReleaseOptions): Promise<Map<string, string>> {
+  const images = new Map<string, string>();
+  for (const [at, platform] of options.platform.split(',').entries()) {
+    const file = imageFile(platform, at);
+    const whyNot = await buildImage(join(folder, file), { ...options, platform });
+    if (whyNot === undefined) images.set(platform, file);
+    else if (options.requireImage) throw new Error(`The image for ${platform} is required, but ${whyNot}`);
+    else console.error(`For ${platform}, this release has no image: ${whyNot}`);
+  }
+  return images;
 }
 
 async function release(options: ReleaseOptions): Promise<void> {
@@ -25,19 +40,14 @@ async function release(options: ReleaseOptions): Promise<void> {
   for (const stale of [folder, bundle, bundleSum]) await rm(stale, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
 
-  const whyNoImage = await buildImage(join(folder, FILES.image), options);
-  if (whyNoImage !== undefined) {
-    if (options.requireImage) throw new Error(`The image is required, but ${whyNoImage}`);
-    console.error(`This release has no image: ${whyNoImage}`);
-  }
+  const images = await buildImages(folder, options);
   await packCommand(join(folder, FILES.command));
+  const krew = krewManifest(options.repository, await sha256Of(join(folder, FILES.command)));
+  await writeFile(join(folder, FILES.krew), krew);
   await packChart(join(folder, FILES.chart));
   await copyFile(inProject('examples/helm/air-gap.yaml'), join(folder, FILES.values));
   await writeFile(join(folder, FILES.sbom), await sbom());
-  await writeFile(
-    join(folder, FILES.readme),
-    bundleReadme(whyNoImage === undefined ? options.platform : undefined),
-  );
+  await writeFile(join(folder, FILES.readme), bundleReadme(images));
   await writeFile(join(folder, FILES.checksums), await checksums(folder, await readdir(folder)));
 
   await mustRun('tar', ['-czf', BUNDLE, FOLDER], { cwd: out });
@@ -56,7 +66,12 @@ await new Command('npm run release --')
     ]),
   )
   .option('--runtime-image <image>', 'the base image, which must hold Node 24', DEFAULT_BASE_IMAGE)
-  .option('--platform <platform>', "the platform of the cluster's nodes", 'linux/amd64')
+  .option('--platform <platforms>', "the platforms of the clusters' nodes", 'linux/amd64,linux/arm64')
+  .addOption(
+    new Option('--repository <owner/name>', 'where on GitHub krew finds the release')
+      .env('GITHUB_REPOSITORY')
+      .default('YOUR-ORG/coredns-guard'),
+  )
   .option('--require-image', 'fail if there is no builder or no base image')
   .action(release)
   .parseAsync()

@@ -60,9 +60,14 @@ jobs:
           sha256sum --check SHA256SUMS
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-          docker load --input "coredns-guard-image-$version.tar"
-          docker tag "coredns-guard:$version" "$repository:$version"
-          docker push "$repository:$version"
+          push() {
+            docker load --input "$2"
+            docker tag "coredns-guard:$version" "$repository:$version-$1"
+            docker push "$repository:$version-$1"
+          }
+          push amd64 "coredns-guard-image-$version.tar"
+          push arm64 "coredns-guard-image-$version-arm64.tar"
+          docker buildx imagetools create --tag "$repository:$version" "$repository:$version-amd64" "$repository:$version-arm64"
           helm push "coredns-guard-chart-$version.tgz" "oci://$repository/charts"
       - name: Create the GitHub release
         run: |
@@ -71,6 +76,10 @@ jobs:
           To install the guard:
 
               helm install coredns-guard oci://ghcr.io/${GH_REPO,,}/charts/coredns-guard --version $version --namespace coredns-guard --create-namespace --set image.registry=ghcr.io --set image.repository=${GH_REPO,,}
+
+          To install the command as a plugin of kubectl:
+
+              kubectl krew install --manifest-url https://github.com/$GH_REPO/releases/download/$GITHUB_REF_NAME/coredns-guard-krew.yaml
 
           For an air gap, download coredns-guard-bundle-$version.tar.gz. It holds all the other files.
           NOTES

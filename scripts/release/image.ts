@@ -29,10 +29,14 @@ async function firstThatWorks(builders: readonly Builder[]): Promise<Builder | u
 
 async function whyNoBase(builder: Builder, options: ImageOptions): Promise<string | undefined> {
   const { runtimeImage, platform } = options;
-  if (await succeeds(builder, ['inspect', '--type=image', runtimeImage])) return undefined;
-  const { code, stderr } = await run(builder, ['pull', `--platform=${platform}`, runtimeImage]);
-  if (code === 0) return undefined;
-  return `${builder} could not pull the base image ${runtimeImage}. Name a copy that it can reach with --runtime-image.\n${stderr.trim()}`;
+  // A base of another platform would give an image whose Node cannot run.
+  const format = `--format={{${builder === 'buildah' ? '.OCIv1' : ''}.Architecture}}`;
+  const fits = async () =>
+    (await run(builder, ['inspect', '--type=image', format, runtimeImage])).stdout.trim() === platform.split('/')[1];
+  if (await fits()) return undefined;
+  const { stderr } = await run(builder, ['pull', `--platform=${platform}`, runtimeImage]);
+  if (await fits()) return undefined;
+  return `${builder} could not pull the base image ${runtimeImage} for ${platform}. Name a copy that it can reach with --runtime-image.\n${stderr.trim()}`;
 }
 
 async function build(builder: Builder, { runtimeImage, platform }: ImageOptions): Promise<void> {

@@ -13,8 +13,13 @@ export const FILES = {
   command: `${name}-cli-${version}.tgz`,
   chart: `${name}-chart-${version}.tgz`,
   image: `${name}-image-${version}.tar`,
+  krew: `${name}-krew.yaml`,
   sbom: `${name}-sbom-${version}.cdx.json`,
   values: 'example-values.yaml',
   readme: 'README.md',
   checksums: 'SHA256SUMS',
 };
+
+/** The first platform's archive has the plain name. */
+export const imageFile = (platform: string, at: number): string =>
+  at === 0 ? FILES.image : FILES.image.replace('.tar', `-${platform.split('/').slice(1).join('')}.tar`);

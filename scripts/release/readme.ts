@@ -4,18 +4,22 @@ import { FILES } from './names.js';
 const { name, version, description } = manifest;
 const MIRRORED = `registry.example.com/k8s/${name}:${version}`;
 
-const imageSteps = (platform: string) => `Push the image, which is for ${platform}, to your registry:
+function imageSteps(images: ReadonlyMap<string, string>): string {
+  const [first, ...others] = images;
+  if (first === undefined) return NO_IMAGE;
+  return `Push the image, which is for ${first[0]}, to your registry:
 
 \`\`\`sh
-docker load -i ${FILES.image}
+docker load -i ${first[1]}
 docker tag ${name}:${version} ${MIRRORED}
 docker push ${MIRRORED}
-\`\`\``;
+\`\`\`${others.map(([platform, file]) => `\n\nFor nodes of ${platform}, load \`${file}\` instead.`).join('')}`;
+}
 
 const NO_IMAGE = `This bundle was built without the image, which the chart needs. Build the Dockerfile of version ${version}, and push the result as \`${MIRRORED}\`.`;
 
-/** `platform` is the image's, if the bundle has one. */
-export const bundleReadme = (platform: string | undefined): string => `# ${name} ${version}
+/** `images` are the bundle's archives, by platform. */
+export const bundleReadme = (images: ReadonlyMap<string, string>): string => `# ${name} ${version}
 
 ${description}.
 
@@ -26,7 +30,9 @@ sha256sum --check ${FILES.checksums}
 npm install --global --offline ./${FILES.command}
 \`\`\`
 
-${platform === undefined ? NO_IMAGE : imageSteps(platform)}
+With krew, \`kubectl krew install --manifest ${FILES.krew} --archive ${FILES.command}\` installs it as a plugin of kubectl instead.
+
+${imageSteps(images)}
 
 Put your registry and its pull Secret into \`${FILES.values}\`. Then install the chart, and see that the guard is enforcing:
 

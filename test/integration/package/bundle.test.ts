@@ -1,24 +1,26 @@
 // The release, as someone meets it who has nothing but the bundle.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
 import manifest from '../../../package.json' with { type: 'json' };
 import { scratchFolder } from '../../../scripts/lab/cleanup.js';
 import { freePort, LOOPBACK } from '../../../scripts/lab/ports.js';
 import { mustRun, run } from '../../../scripts/lab/process.js';
 import { program } from '../../../scripts/lab/programs.js';
+import { LabRegistry, whyNoRegistry } from '../../../scripts/lab/registry.js';
 import { inProject } from '../../../scripts/project-files.js';
-import { BUNDLE, FILES, FOLDER } from '../../../scripts/release/names.js';
+import { BUNDLE, FILES, FOLDER, imageFile } from '../../../scripts/release/names.js';
 import { describeUnless, describeWith } from '../../support/lab-programs.js';
 import { expectMainJob } from './main-job.js';
 
-const BASE = 'localhost/empty-base';
-const PLATFORM = `linux/${process.arch.replace('x64', 'amd64')}`;
+const ARM_IMAGE = imageFile('linux/arm64', 1);
 
 const buildah = (await run('sh', ['-c', 'command -v buildah'])).stdout.trim();
 const describeRelease = await describeWith('helm4', 'kubectl', 'node24');
-const describeImage = describeUnless(buildah ? undefined : 'buildah is not on PATH');
+const whyNoImage = buildah ? await whyNoRegistry() : 'buildah is not on PATH';
+const describeImage = describeUnless(whyNoImage);
 
 const folder = scratchFolder('bundle');
 afterAll(() => folder.remove());
@@ -39,6 +41,22 @@ const release = (out, ...flags) =>
     env,
   });
 
+/** The base has an image for each platform, as distroless does. */
+async function releaseOnEmptyBase() {
+  const registry = await LabRegistry.start();
+  try {
+    writeFileSync(at('registries.conf'), `[[registry]]\nlocation = "${registry.host}"\ninsecure = true\n`);
+    const base = `${registry.host}/base:1`;
+    const script = `for arch in amd64 arm64; do
+      empty=$(buildah from scratch) && buildah config --arch $arch $empty && buildah commit --rm --manifest list $empty
+    done && buildah manifest push --tls-verify=false --all --rm list docker://${base}`;
+    await mustRun('sh', ['-c', script], { env });
+    return await release('out', `--runtime-image=${base}`, '--require-image', '--repository=example/guard');
+  } finally {
+    await registry.stop();
+  }
+}
+
 /** Runs the README's commands that start with these words, as they are written. */
 async function followReadme(start) {
   const lines = readFileSync(join(cwd, FILES.readme), 'utf8').split('\n');
@@ -49,7 +67,7 @@ async function followReadme(start) {
 describeRelease('the bundle', () => {
   beforeAll(async () => {
     // Docker and podman are out of order, and buildah has storage of its own.
-    const storage = `--root=${at('storage')} --runroot=${at('run')} --storage-driver=vfs`;
+    const storage = `--root=${at('storage')} --runroot=${at('run')} --storage-driver=vfs --registries-conf=${at('registries.conf')}`;
     const tools = { docker: 'exit 1', podman: 'exit 1', buildah: `exec '${buildah}' ${storage} "$@"` };
     mkdirSync(at('tools'));
     for (const [name, script] of Object.entries(tools))
@@ -60,10 +78,7 @@ describeRelease('the bundle', () => {
       npm_config_prefix: at('prefix'),
       npm_config_cache: at('empty-cache'),
     };
-    if (buildah)
-      await mustRun('sh', ['-c', `buildah commit --rm "$(buildah from scratch)" ${BASE}`], { env });
-
-    const built = await release('out', `--runtime-image=${BASE}`, `--platform=${PLATFORM}`);
+    const built = await (whyNoImage ? release('out', '--builder=none', '--repository=example/guard') : releaseOnEmptyBase());
     expect(built, built.stderr).toMatchObject({ code: 0 });
     mkdirSync(at('inside'));
     for (const name of [BUNDLE, `${BUNDLE}.sha256`]) copyFileSync(at('out', name), at('inside', name));
@@ -75,9 +90,7 @@ describeRelease('the bundle', () => {
   it('has a checksum for itself and for each file', async () => {
     await mustRun('sha256sum', ['--check', `${BUNDLE}.sha256`], { cwd: at('inside') });
     const checked = (await followReadme('sha256sum')).match(/.+(?=: OK)/g);
-    const expected = Object.values(FILES)
-      .filter((name) => buildah || name !== FILES.image)
-      .sort();
+    const expected = [...Object.values(FILES), ARM_IMAGE].filter((name) => !whyNoImage || !name.endsWith('.tar')).sort();
     expect([...checked, FILES.checksums].sort()).toEqual(expected);
     expect(readdirSync(cwd).sort()).toEqual(expected);
   });
@@ -132,6 +145,16 @@ describeRelease('the bundle', () => {
     expect((await kubectl('__complete', 'coredns-guard', 'plan', '-o', '')).stdout).toBe('text\njson\n:4\n');
   });
 
+  it('has a krew manifest whose archive works as a plugin where krew puts it', async () => {
+    const [{ uri, sha256, bin, files }] = parse(readFileSync(join(cwd, FILES.krew), 'utf8')).spec.platforms;
+    expect(uri).toBe(`https://github.com/example/guard/releases/download/v${manifest.version}/${FILES.command}`);
+    expect(await mustRun('sha256sum', [FILES.command], { cwd })).toContain(sha256);
+    await unpack(join(cwd, FILES.command), at('krew'));
+    symlinkSync(at('krew', dirname(files[0].from), bin), at('krew/kubectl-coredns_guard'));
+    const plugin = { env: { PATH: `${at('krew')}:${dirname(process.execPath)}` } };
+    expect(await mustRun(await program('kubectl'), ['coredns-guard', '--version'], plugin)).toBe(`${manifest.version}\n`);
+  });
+
   it('is built without an image where no builder works, and says so', async () => {
     const { code, stderr } = await release('no-builder', '--builder=docker');
     expect([code, stderr]).toEqual([0, expect.stringContaining('no image: no builder works here')]);
@@ -151,6 +174,14 @@ describeRelease('the bundle', () => {
       const entrypoint = readJson(at('image', Config)).config.Entrypoint.slice(1);
       const inRoot = entrypoint.map((word) => word.replace(/^\//, at('image-root/')));
       await expectMainJob([await program('node24'), ...inRoot], at('image-root'));
+    });
+
+    it('is there for amd64 and for arm64', async () => {
+      const architectures = [FILES.image, ARM_IMAGE].map(async (file) => {
+        await unpack(join(cwd, file), at(`of-${file}`));
+        return readJson(at(`of-${file}`, readJson(at(`of-${file}`, 'manifest.json'))[0].Config)).architecture;
+      });
+      expect(await Promise.all(architectures)).toEqual(['amd64', 'arm64']);
     });
 
     it('stops the release under --require-image when its base cannot be pulled', async () => {
