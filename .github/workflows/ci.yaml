@@ -26,6 +26,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Let the tests make network namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update && sudo apt-get install -y docker-registry
       - run: npm ci && npm run demo
       - run: npm run lint && npm run typecheck
       - run: npm ci && npm test
