@@ -15,6 +15,4 @@ spec:
     # A denial fails the upgrade. With "strategy: uninstall", Flux would then remove CoreDNS.
     remediation: { strategy: rollback, remediateLastFailure: true }
   values:
-    image:
-      # With the tag here, "coredns-guard check" can judge it without rendering the chart.
-      tag: 1.13.1
+    replicaCount: 2
