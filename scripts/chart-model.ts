@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { Command } from 'commander';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { isRecord, valueAt } from '../src/kube/fields.js';
+import { isRecord } from '../src/kube/fields.js';
 import { decodeIfPossible } from '../src/manifests/decode.js';
-import { ChartModel } from '../src/manifests/helm/model.js';
+import { ChartModel, type ModelRelease } from '../src/manifests/helm/model.js';
 import { merged } from '../src/manifests/helm/values.js';
 import { parseManifests } from '../src/manifests/manifest.js';
 import { Source } from '../src/manifests/source.js';
@@ -119,23 +119,23 @@ function decodedFields(text: string): Map<string, unknown> {
   return new Map(objects.flatMap(({ object }) => fieldsOf(object, object.kind)));
 }
 
+async function releaseOf(helm: string, path: string): Promise<ModelRelease> {
+  const about: unknown = parse(await mustRun(helm, ['show', 'chart', path]));
+  const defaults: unknown = parse(await mustRun(helm, ['show', 'values', path]));
+  const name = textAt(about, 'name') ?? '';
+  return {
+    chart: name === 'coredns' ? 'official' : 'rke2',
+    chartVersion: textAt(about, 'version'),
+    name,
+    namespace: 'kube-system',
+    appVersion: textAt(defaults, 'image', 'tag') ?? textAt(about, 'appVersion'),
+  };
+}
+
 /** Prints each field that differs, with the first values that show it. */
 async function compare(path: string, options: { count: string; seed: string }): Promise<void> {
   const helm = await program('helm3');
-  const about: unknown = parse(await mustRun(helm, ['show', 'chart', path]));
-  const defaults: unknown = parse(await mustRun(helm, ['show', 'values', path]));
-  const chartName = textAt(about, 'name') ?? '';
-  const chart = chartName === 'coredns' ? 'official' : 'rke2';
-  const appVersion = textAt(valueAt(defaults, ['image', 'tag'])) ?? textAt(about, 'appVersion');
-  const chartVersion = chart === 'official' ? textAt(about, 'version') : undefined;
-  const release = {
-    chart,
-    chartName,
-    chartVersion,
-    name: chartName,
-    namespace: 'kube-system',
-    appVersion,
-  } as const;
+  const release = await releaseOf(helm, path);
   const told = new Set<string>();
   const tally = { same: 0, different: 0, refusedByHelm: 0 };
   for (const edited of [
@@ -145,9 +145,13 @@ async function compare(path: string, options: { count: string; seed: string }): 
     // RKE2 always passes this.
     const values = merged({ global: { clusterDNS: '10.43.0.10' } }, edited);
     const input = JSON.stringify(values);
-    const rendered = await run(helm, ['template', chartName, path, '--namespace=kube-system', '--values=-'], {
-      input,
-    });
+    const rendered = await run(
+      helm,
+      ['template', release.name, path, '--namespace=kube-system', '--values=-'],
+      {
+        input,
+      },
+    );
     if (rendered.code !== 0) {
       tally.refusedByHelm++;
       continue;
@@ -164,7 +168,7 @@ async function compare(path: string, options: { count: string; seed: string }): 
       );
     differing.forEach((field) => told.add(field));
   }
-  console.log(`${chartName} ${textAt(about, 'version') ?? ''}:`, tally);
+  console.log(`${release.name} ${release.chartVersion ?? ''}:`, tally);
   if (tally.different > 0) process.exitCode = 1;
 }
 

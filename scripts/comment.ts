@@ -6,7 +6,9 @@ import { messageOf } from '../src/text/errors.js';
 
 const PAGE_SIZE = 100;
 const { GITHUB_API_URL = '', GITHUB_REPOSITORY = '', GITHUB_TOKEN = '' } = process.env;
-const comments = z.array(z.object({ id: z.number(), body: z.string(), user: z.object({ type: z.string() }) }));
+const comments = z.array(
+  z.object({ id: z.number(), body: z.string(), user: z.object({ type: z.string() }) }),
+);
 
 async function ask(method: string, path: string, body?: string): Promise<unknown> {
   const response = await fetch(`${GITHUB_API_URL}/repos/${GITHUB_REPOSITORY}/issues/${path}`, {
@@ -29,7 +31,9 @@ try {
   const [number = '', file = ''] = process.argv.slice(2);
   const report = readFileSync(file, 'utf8');
   const id = await earlierComment(number, report.slice(0, report.indexOf('\n')));
-  await (id === undefined ? ask('POST', `${number}/comments`, report) : ask('PATCH', `comments/${id}`, report));
+  await (id === undefined
+    ? ask('POST', `${number}/comments`, report)
+    : ask('PATCH', `comments/${id}`, report));
 } catch (error) {
   console.error(`Could not comment: ${messageOf(error)}`);
   process.exitCode = 1;

@@ -32,7 +32,8 @@ async function whyNoBase(builder: Builder, options: ImageOptions): Promise<strin
   // A base of another platform would give an image whose Node cannot run.
   const format = `--format={{${builder === 'buildah' ? '.OCIv1' : ''}.Architecture}}`;
   const fits = async () =>
-    (await run(builder, ['inspect', '--type=image', format, runtimeImage])).stdout.trim() === platform.split('/')[1];
+    (await run(builder, ['inspect', '--type=image', format, runtimeImage])).stdout.trim() ===
+    platform.split('/')[1];
   if (await fits()) return undefined;
   const { stderr } = await run(builder, ['pull', `--platform=${platform}`, runtimeImage]);
   if (await fits()) return undefined;

@@ -15,7 +15,8 @@ export const krewManifest = (repository: string, sha256: string): string =>
       version: `v${version}`,
       homepage: `https://github.com/${repository}`,
       shortDescription: 'Check, try and restore changes to CoreDNS',
-      description: "Checks CoreDNS's manifests before they are applied, explains how a name resolves, and puts back the last state that worked.\n",
+      description:
+        "Checks CoreDNS's manifests before they are applied, explains how a name resolves, and puts back the last state that worked.\n",
       caveats: `This plugin needs Node.js ${engines.node} on PATH.\n`,
       platforms: [
         {

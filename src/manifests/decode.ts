@@ -15,6 +15,7 @@ import { type ObjectId, objectKey } from '../kube/types.js';
 import { isKubeletConfig } from '../model/network.js';
 import { isNodeLocalName, mayServeDns, readsCorefile, type Scope } from '../model/scope.js';
 import { InputError } from '../text/errors.js';
+import { entryOf } from '../text/maps.js';
 import { printable } from '../text/printable.js';
 import { placeOf } from './locate.js';
 import type { Manifest } from './manifest.js';
@@ -24,9 +25,13 @@ export interface DecodedManifest<Object extends KubeObject = KubeObject> {
   readonly object: Object;
 }
 
-function decode({ apiVersion, value, id }: Manifest): Decoded {
-  if (apiVersion !== undefined) return decodeObject(value, id);
-  return { ok: false, path: '', fault: 'apiVersion is missing.' };
+// Recognising, selecting and judging each ask for the same manifest.
+const decodedOnce = new WeakMap<Manifest, Decoded>();
+
+function decode(manifest: Manifest): Decoded {
+  const { apiVersion, value, id } = manifest;
+  if (apiVersion === undefined) return { ok: false, path: '', fault: 'apiVersion is missing.' };
+  return entryOf(decodedOnce, manifest, () => decodeObject(value, id));
 }
 
 function fixFor(path: string, found: unknown): string {

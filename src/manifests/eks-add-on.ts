@@ -3,7 +3,7 @@ import { DNS_NAMESPACE } from '../catalog/distributions.js';
 import { parseVersionTag } from '../image/tag.js';
 import { isRecord } from '../kube/fields.js';
 import type { Settings } from '../settings/schema.js';
-import { modelled } from './helm/install.js';
+import { modelled } from './helm/modelled.js';
 import { fieldAt, inField, inMapping, itemsOf, type SetValue, type Values } from './helm/values.js';
 import type { Manifest } from './manifest.js';
 import type { Input } from './read.js';

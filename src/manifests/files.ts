@@ -1,6 +1,6 @@
 // From the paths on the command line to bytes.
-import { createReadStream, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, sep } from 'node:path';
+import { createReadStream, type Dirent, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
 import { InputError } from '../text/errors.js';
 import { entryOf } from '../text/maps.js';
 import { printable } from '../text/printable.js';
@@ -55,31 +55,33 @@ export class FileFinder {
     return !this.#seen.has(real) && Boolean(this.#seen.add(real));
   }
 
-  #add(path: string, isNamed: boolean): void {
-    const real = realpathSync.native(path);
+  #add(path: string, isNamed: boolean, real = realpathSync.native(path)): void {
     if (this.#isFirstVisit(real)) this.files.push({ path, isNamed, real });
   }
 
-  #walk(folder: string): void {
-    if (!this.#isFirstVisit(realpathSync.native(folder))) return;
-    for (const name of readdirSync(folder).sort()) {
+  #walk(folder: string, real = realpathSync.native(folder)): void {
+    if (!this.#isFirstVisit(real)) return;
+    const entries = readdirSync(folder, { withFileTypes: true });
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       // path.join would tidy the folder's name, and findings name files as the user did.
-      const path = folder.endsWith(sep) ? folder + name : folder + sep + name;
+      const path = folder.endsWith(sep) ? folder + entry.name : folder + sep + entry.name;
       try {
-        this.#visit(path, name);
+        this.#visit(path, entry, entry.isSymbolicLink() ? undefined : join(real, entry.name));
       } catch (error) {
         this.unseen.push({ path, fault: unreadable(path, error) });
       }
     }
   }
 
-  #visit(path: string, name: string): void {
+  /** `real` is unknown for a link. */
+  #visit(path: string, entry: Dirent, real: string | undefined): void {
+    const { name } = entry;
     const isWanted = isManifestName(name) || isCorefileName(name) || isKustomizationName(name);
     // A dangling link is worth a word only if it is named like a manifest.
-    const stats = isWanted ? statSync(path) : statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) {
-      if (!name.startsWith('.') && name !== 'node_modules') this.#walk(path);
-    } else if (isWanted && stats?.isFile()) this.#add(path, false);
+    const found = real === undefined ? statSync(path, { throwIfNoEntry: isWanted }) : entry;
+    if (found?.isDirectory()) {
+      if (!name.startsWith('.') && name !== 'node_modules') this.#walk(path, real);
+    } else if (isWanted && found?.isFile()) this.#add(path, false, real);
   }
 }
 

@@ -13,7 +13,7 @@ import {
   kustomizeReleases,
   rancherReleases,
 } from './helm/releases.js';
-import { fieldAt, itemsOf, type SetValue, unreadIn } from './helm/values.js';
+import { fieldAt, inMapping, itemsOf, type SetValue, unreadIn } from './helm/values.js';
 import { imageOverride, unreadNotes } from './installed.js';
 import { isKustomizationName } from './kustomize/kustomization.js';
 import type { Manifest } from './manifest.js';
@@ -112,6 +112,12 @@ export function installedBy(manifest: Manifest, context: InstallContext): Input[
       return install(...kustomizeReleases(manifest, context));
     case 'Chart.':
       return install(chartRelease(manifest));
+    case 'Values.':
+      return install({
+        ...chartRelease(manifest),
+        chart: { name: 'coredns' },
+        values: inMapping(fieldAt(manifest)),
+      });
     case 'Addon.':
       return [addOnFile(manifest, settings)];
     default:
@@ -119,16 +125,25 @@ export function installedBy(manifest: Manifest, context: InstallContext): Input[
   }
 }
 
-/** A Chart.yaml, a kustomization or an add-on's configuration, as an object. */
-export function asInstallers(source: Source): Manifest[] {
-  const { file, text } = source;
-  const isChart = basename(file) === 'Chart.yaml';
-  const isAddOn = !isChart && !isKustomizationName(file);
-  const documents = isAddOn && !text.includes('corefile') ? [] : documentsIn(source);
-  if (documents instanceof Unreadable) return [];
-  const kind = isChart ? 'Chart' : 'Kustomization';
-  const id = isAddOn ? { kind: 'Addon', name: 'coredns' } : { kind, name: basename(dirname(resolve(file))) };
+function kindOfFile({ file, text }: Source, isValues: boolean): string | undefined {
+  if (basename(file) === 'Chart.yaml') return 'Chart';
+  if (isKustomizationName(file)) return 'Kustomization';
+  if (/\bcorefile["']?\s*:/.test(text)) return 'Addon';
+  return isValues ? 'Values' : undefined;
+}
+
+/** A file that holds no object but installs CoreDNS, as an object. */
+export function asInstallers(source: Source, isValues: boolean): Manifest[] {
+  const kind = kindOfFile(source, isValues);
+  const documents = kind === undefined ? [] : documentsIn(source);
+  if (kind === undefined || documents instanceof Unreadable) return [];
+  const name =
+    kind === 'Chart' || kind === 'Kustomization' ? basename(dirname(resolve(source.file))) : 'coredns';
   return documents
-    .filter(({ value }) => !isAddOn || isAddOnFile(value))
-    .map((document) => ({ ...document, id: { ...id, namespace: DNS_NAMESPACE }, apiVersion: undefined }));
+    .filter(({ value }) => kind !== 'Addon' || isAddOnFile(value))
+    .map((document) => ({
+      ...document,
+      id: { kind, namespace: DNS_NAMESPACE, name },
+      apiVersion: undefined,
+    }));
 }

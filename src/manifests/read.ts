@@ -8,6 +8,7 @@ import { decodeText, encodingOf, UTF16_COREFILE } from './read-text.js';
 import {
   concernsCoredns,
   isBlank,
+  isDnsTemplate,
   isInChartTemplates,
   isNamedAfterCoredns,
   looksLikeCorefile,
@@ -74,7 +75,7 @@ function readDocuments(source: Source, isNamed: boolean, settings: Settings): In
 export function readSource(source: Source, isNamed: boolean, settings: Settings): Input {
   const file = printable(source.file);
   const unrendered = (place: string) =>
-    concernsCoredns(source.text, settings) ? skipping(`Skipped ${place}: ${UNRENDERED}`) : passingOver(file);
+    isDnsTemplate(source.text, settings) ? skipping(`Skipped ${place}: ${UNRENDERED}`) : passingOver(file);
   if (!isNamed && isInChartTemplates(source)) return unrendered(file);
   try {
     return readDocuments(source, isNamed, settings);

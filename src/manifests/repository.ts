@@ -1,5 +1,5 @@
 // Paths as a GitOps tool would apply them: each kustomization is built by itself, and the rest is plain.
-import { dirname } from 'node:path';
+import { dirname, normalize } from 'node:path';
 import type { Settings } from '../settings/schema.js';
 import { FileFinder, type InputFile, isCorefileName } from './files.js';
 import type { ChartOptions } from './helm/render.js';
@@ -15,8 +15,17 @@ import {
 import { type InputUnit, KustomizeUnits } from './kustomize/units.js';
 import { fileLabel } from './locate.js';
 import { STANDARD_INPUT } from './read-text.js';
-import { type Input, joined, type OnFault, passingOver, readFiles, skipping, stop } from './read.js';
-import { looksLikeChartValues } from './sniff.js';
+import {
+  type Input,
+  joined,
+  type OnFault,
+  passingOver,
+  readFiles,
+  readSource,
+  skipping,
+  stop,
+} from './read.js';
+import { kindsIn, looksLikeChartValues } from './sniff.js';
 import type { Source } from './source.js';
 import { withoutUnfinished } from './unfinished.js';
 
@@ -34,14 +43,15 @@ function kustomizationOf({ path, isNamed }: InputFile, reader: KustomizationRead
   return isKustomizationName(path) || [...beside.parts.values()].some(isPatch) ? [beside] : [];
 }
 
-const realPaths = (sources: readonly Source[]) => new Set(sources.map(({ file }) => realPath(file) ?? file));
-
 /** Those that no kustomization lists, and the whole objects and Corefiles of one that was not built. */
 function plainFiles(
   files: readonly InputFile[],
   found: readonly Kustomization[],
   unbuilt: readonly Kustomization[],
 ): InputFile[] {
+  const known = new Map(files.map(({ path, real }) => [normalize(path), real]));
+  const realPaths = (sources: readonly Source[]) =>
+    new Set(sources.map(({ file }) => known.get(file) ?? realPath(file) ?? file));
   const claimed = realPaths([...new Set(found.flatMap(layersOf))].flatMap(filesOf));
   const whole = realPaths(
     unbuilt
@@ -57,7 +67,7 @@ function plainFiles(
 function withoutObjects({ file, text }: Source): Input {
   if (!looksLikeChartValues(text)) return passingOver(fileLabel(file));
   return skipping(
-    `Skipped ${fileLabel(file)}: these look like values of CoreDNS's chart, but no release here uses them. Pipe helm template into check.`,
+    `Skipped ${fileLabel(file)}: these look like values of CoreDNS's chart, but no release here uses them. Name the file on the command line to have it judged.`,
   );
 }
 
@@ -78,11 +88,12 @@ export async function readRepository(
   );
 
   const written = joined([...parts.values()]);
-  const installations = new Installations(joined([written, ...units]), settings, {
-    onFault,
-    chart,
-    fetchCharts,
-  });
+  // A HelmRepository often lies in a kustomization that does not concern DNS.
+  const repositories = (fetchCharts ? found.flatMap(({ resources }) => resources) : [])
+    .filter(({ text }) => kindsIn(text).includes('HelmRepository'))
+    .map((source) => readSource(source, false, settings));
+  const { others } = joined([written, ...units, ...repositories]);
+  const installations = new Installations(others, settings, { onFault, chart, fetchCharts, named: paths });
   const built = units.map((unit) => ({
     ...withoutUnfinished(joined([unit, installations.in(unit)]), settings),
     build: unit.build,

@@ -65,16 +65,27 @@ export function concernsCoredns(text: string, { targets = [] }: Settings): boole
   );
 }
 
-// A workload that names the DNS Service's address, kube-dns.kube-system, is only its client.
 const DNS_WORD =
-  /core(?:dns|file)|kube-?dns(?!\.)|kube(?:adm|let)-config|node-?local|node-cache|(?:Tenant|Kamaji|Kubeadm)ControlPlane/i;
+  /core(?:dns|file)|kube-?dns|kube(?:adm|let)-config|node-?local|node-cache|(?:Tenant|Kamaji|Kubeadm)ControlPlane/i;
+
+// After a quote, a # may be text.
+const withoutComments = (text: string): string => text.replace(/^([^"'#\n]*)(?<!\S)#.*/gm, '$1');
 
 /** False only for a text that can give no guarded object its name, its label or its image. */
-export const mentionsDns = (text: string, { targets = [] }: Settings): boolean =>
-  DNS_WORD.test(text) ||
-  targets.some(({ name, configMaps }) =>
-    [name, ...configMaps].some((each) => text.includes(each.replace('*', ''))),
-  );
+export function mentionsDns(text: string, { targets = [] }: Settings): boolean {
+  const names = targets.flatMap(({ name, configMaps }) => [name, ...configMaps]);
+  const holdsName = (part: string) =>
+    DNS_WORD.test(part) || names.some((each) => part.includes(each.replace('*', '')));
+  return holdsName(text) && holdsName(withoutComments(text));
+}
+
+/** The fields that name an object, an image or a chart, and a Corefile's key. Others may hold DNS's address. */
+const namingFieldsOf = (text: string): string =>
+  withoutComments(text)
+    .match(
+      /\b(?:kind|name|addonName|image|k8s-app|chart|repository|url|repoURL|path)["']?[ \t]*:.*|\bcorefile["']?:|^[ \t-]*\S*coredns[:=]\S+$/gim,
+    )
+    ?.join('\n') ?? '';
 
 /** The kinds of a text's documents, where they stand at the margin. */
 export const kindsIn = (text: string): string[] =>
@@ -119,5 +130,16 @@ export const mayHoldDnsObject = (text: string, settings: Settings): boolean =>
   mentionsDns(text, settings) &&
   documentsOf(text).some(
     (each) =>
-      mentionsDns(each, settings) && mayBeRead(each) && !SILENT_KINDS.includes(kindsIn(each).at(-1) ?? ''),
+      mayBeRead(each) &&
+      !SILENT_KINDS.includes(kindsIn(each).at(-1) ?? '') &&
+      mentionsDns(namingFieldsOf(each), settings),
+  );
+
+/** An Application that is named after CoreDNS mostly points at a folder, which is checked by itself. */
+export const isDnsTemplate = (text: string, settings: Settings): boolean =>
+  documentsOf(text).some(
+    (each) =>
+      concernsCoredns(each, settings) &&
+      mayBeRead(each) &&
+      (kindsIn(each).at(-1) !== 'Application' || /\bchart: .*coredns/.test(each)),
   );

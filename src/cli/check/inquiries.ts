@@ -35,12 +35,17 @@ export class Inquiries {
     members: ReadonlyMap<string, Candidate>,
     known: readonly Finding[],
   ): Promise<Finding[]> {
-    const isExplained = ({ place }: Finding) =>
-      known.some(
-        ({ rule, place: { object } }) =>
-          (rule === 'pod-placement' || rule === 'service-account-rbac') &&
-          objectKey(object) === objectKey(place.object),
-      );
+    const { objects } = proposal.change.cluster;
+    const isExplained = ({ place }: Finding) => {
+      const workload = members.get(objectKey(place.object))?.write.object;
+      const rules = known
+        .filter((each) => objectKey(each.place.object) === objectKey(place.object))
+        .map(({ rule }) => rule);
+      const lacksAccount =
+        isWorkload(workload) &&
+        !objects.get('ServiceAccount', workload.namespace, workload.pod.serviceAccount);
+      return rules.includes('pod-placement') || (lacksAccount && rules.includes('service-account-rbac'));
+    };
     const refused = await this.#dryRuns(proposal, members);
     return [...refused.filter((each) => !isExplained(each)), ...(await this.#registries(proposal, members))];
   }

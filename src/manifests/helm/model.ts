@@ -11,14 +11,14 @@ import { isSet, merged } from './values.js';
 
 export interface ModelRelease {
   readonly chart: KnownChart;
-  /** `.Chart.Name`, which an alias replaces. */
-  readonly chartName: string;
+  /** It takes the place of `.Chart.Name`. */
+  readonly alias?: string | undefined;
   /** That of the official chart. Undefined for the newest. */
   readonly chartVersion?: string | undefined;
   readonly name: string;
   readonly namespace: string;
   /** Undefined where it is not known. The image then has no tag, unless the values give one. */
-  readonly appVersion: string | undefined;
+  readonly appVersion?: string | undefined;
 }
 
 /** A null takes a default away. */
@@ -96,7 +96,7 @@ export class ChartModel {
 
   #has(feature: string): boolean {
     const [version, since] = [this.release.chartVersion, SINCE.get(feature)];
-    return version === undefined || since === undefined || !lt(version, since);
+    return this.#isRke2 || version === undefined || since === undefined || !lt(version, since);
   }
 
   #at(key: string): unknown {
@@ -123,8 +123,12 @@ export class ChartModel {
     return Object.fromEntries(names.map((name) => [name, this.#set(prefix + name)]));
   }
 
+  get #chartName(): string {
+    return this.release.alias ?? (this.#isRke2 ? 'rke2-coredns' : 'coredns');
+  }
+
   get #name(): string {
-    return shortened(this.#text('nameOverride') ?? this.release.chartName);
+    return shortened(this.#text('nameOverride') ?? this.#chartName);
   }
 
   get #fullName(): string {
@@ -147,7 +151,7 @@ export class ChartModel {
     return {
       'app.kubernetes.io/instance': this.release.name,
       'app.kubernetes.io/name': this.#name,
-      [POD_LABEL_KEY]: this.#set('isClusterService') && (app ?? this.release.chartName),
+      [POD_LABEL_KEY]: this.#set('isClusterService') && (app ?? this.#chartName),
     };
   }
 

@@ -3,7 +3,7 @@ import { stepsOf, valueAt } from '../../kube/fields.js';
 import type { Manifest } from '../manifest.js';
 import { textAt } from '../yaml-text.js';
 import type { ChartLine } from './corefile.js';
-import { type FoundValue, lookUp, stepsOfKey, type ValueOrigin, type Values } from './values.js';
+import { flattened, type FoundValue, lookUp, stepsOfKey, type ValueOrigin, type Values } from './values.js';
 
 /** The values that are not named like the field that they set, likeliest first. */
 const KEYS_BY_FIELD: Readonly<Record<string, readonly string[]>> = {
@@ -42,6 +42,12 @@ function modelLine(rendered: string, line: number, lines: readonly ChartLine[]):
   return lines.filter(({ text }) => squeezed(text) === texts.at(-1))[turn];
 }
 
+/** Every line of text in the values, for a chart that is not modelled. */
+function linesIn(value: unknown, steps: readonly string[] = []): ChartLine[] {
+  if (typeof value === 'string') return value.split('\n').map((text, at) => ({ text, steps, line: at + 1 }));
+  return Object.entries(value ?? {}).flatMap(([step, inner]) => linesIn(inner, [...steps, step]));
+}
+
 /** Undefined for what the user did not set. */
 export function valueBehind(
   { values, files }: { values: Values; files: ReadonlyMap<string, readonly ChartLine[]> },
@@ -51,8 +57,12 @@ export function valueBehind(
 ): ValueOrigin | undefined {
   const steps = stepsOf(pointer);
   const [, key = ''] = steps;
-  const from =
-    line > 0 ? modelLine(textAt(rendered.value, ...steps) ?? '', line, files.get(key) ?? []) : undefined;
-  const found = from && lookUp(values, from.steps);
-  return found ? { ...found, line: from.line, excerpt: from.text } : ofField(rendered, steps, values);
+  const written = (lines: readonly ChartLine[]) => {
+    const from = line > 0 ? modelLine(textAt(rendered.value, ...steps) ?? '', line, lines) : undefined;
+    const found = from && lookUp(values, from.steps);
+    return found && { ...found, line: from.line, excerpt: from.text };
+  };
+  return (
+    written(files.get(key) ?? []) ?? written(linesIn(flattened(values))) ?? ofField(rendered, steps, values)
+  );
 }

@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { DNS_NAMESPACE } from '../../catalog/distributions.js';
 import { isRecord, valueAt } from '../../kube/fields.js';
+import { objectKey } from '../../kube/types.js';
+import { printable } from '../../text/printable.js';
 import type { Manifest } from '../manifest.js';
 import type { Source } from '../source.js';
 import { textAt } from '../yaml-text.js';
@@ -58,6 +60,8 @@ export interface ReleaseInputs {
   readonly readFile: (path: string) => Source | undefined;
 }
 
+export const labelOf = ({ manifest }: HelmRelease): string => printable(objectKey(manifest.id));
+
 type Field = Pick<SetValue, 'value'> | undefined;
 
 const text = (parent: Field, ...steps: string[]) => textAt(parent?.value, ...steps);
@@ -87,7 +91,14 @@ function referred(from: Manifest, reference: Field, among: readonly Manifest[]) 
       (textAt(value, 'metadata', 'namespace') ?? namespace) === namespace,
   );
   const near = copies.filter((each) => folderOf(each) === folderOf(from));
-  const alike = [...new Map(copies.map((each) => [JSON.stringify(each.value), each])).values()];
+  const alike = [
+    ...new Map(
+      copies.map((each) => [
+        JSON.stringify([valueAt(each.value, ['spec']), valueAt(each.value, ['data'])]),
+        each,
+      ]),
+    ).values(),
+  ];
   const found = [near, alike].find(({ length }) => length === 1)?.[0];
   return found && fieldAt(found);
 }

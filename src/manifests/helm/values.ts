@@ -51,6 +51,12 @@ export const unreadIn = (parent: SetValue | undefined, ...names: string[]): Laye
     return at && isSet(at.value) ? { steps: [], at, unread } : [];
   });
 
+/** The value is taken to be out of sight, and `standIn` is rendered in its place. */
+export const unreadAs = (unread: string, steps: readonly string[], standIn: SetValue): Layer[] => [
+  { steps, at: standIn, unread },
+  { steps, at: standIn },
+];
+
 /** A value of another document, as the object that refers to it sees it. */
 function seenFrom(pointer: string, inner: SetValue, place: (found: FileLocation) => FileLocation): SetValue {
   return {

@@ -31,7 +31,7 @@ export interface Kustomization {
   readonly parts: ReadonlyMap<string, Source>;
   /** It names a remote base, a plugin or a file that cannot be read. */
   readonly isOpenEnded: boolean;
-  readonly hasRemoteBase: boolean;
+  readonly remoteBases: readonly string[];
 }
 
 /** What a path stands for, however it is spelt. Undefined where there is nothing. */
@@ -125,7 +125,7 @@ export class KustomizationReader {
         documents instanceof Unreadable ||
         entries.length < names.length ||
         itemsAt(value, 'generators').length > 0,
-      hasRemoteBase: names.some((name) => REMOTE.test(name)),
+      remoteBases: names.filter((name) => REMOTE.test(name)),
     };
   }
 }

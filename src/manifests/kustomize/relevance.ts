@@ -1,5 +1,6 @@
 // What of a kustomization concerns DNS. A repository has hundreds, and each build takes a tenth of a second.
-import { isRecord } from '../../kube/fields.js';
+import { DNS_NAMESPACE } from '../../catalog/distributions.js';
+import { isRecord, valueAt } from '../../kube/fields.js';
 import { isWorkloadKind } from '../../kube/kinds/index.js';
 import type { Settings } from '../../settings/schema.js';
 import { entryOf } from '../../text/maps.js';
@@ -12,7 +13,7 @@ import {
   namesSurroundings,
 } from '../sniff.js';
 import type { Source } from '../source.js';
-import { textAt } from '../yaml-text.js';
+import { itemsAt, textAt } from '../yaml-text.js';
 import { filesOf, type Kustomization, layersOf } from './kustomization.js';
 
 /** A file of a kustomization's `resources`, with the namespace that its objects are given. */
@@ -26,6 +27,25 @@ const LIST_FIELDS = ['apiVersion', 'kind', 'metadata', 'resources', 'bases'];
 /** It changes nothing in what it includes. */
 const onlyLists = ({ written }: Kustomization): boolean =>
   isRecord(written?.value) && Object.keys(written.value).every((field) => LIST_FIELDS.includes(field));
+
+/** To build this many costs no more than to start Kustomize. */
+const FEW_LAYERS = 20;
+
+export const isSmall = (top: Kustomization): boolean => layersOf(top).length <= FEW_LAYERS;
+
+/** These change every object that a kustomization includes. */
+const SWEEPING_FIELDS = [
+  'namePrefix',
+  'nameSuffix',
+  'commonLabels',
+  'labels',
+  'transformers',
+  'replacements',
+  'vars',
+];
+
+/** These only add objects, which are read without a build. */
+const ADDING_FIELDS = ['resources', 'bases', 'components', 'helmCharts', 'helmGlobals', 'generators'];
 
 export class Relevance {
   readonly #needsBuild = new Map<Kustomization, boolean>();
@@ -58,10 +78,33 @@ export class Relevance {
     );
   }
 
-  /** Of a mere list in which one entry needs a build, only that entry is built. */
+  /** Whether the DNS objects of its build may differ from those in its plain files. */
+  changesDns(top: Kustomization): boolean {
+    const namespaces = this.settings.targets?.map(({ namespace }) => namespace) ?? [DNS_NAMESPACE];
+    const namesDns = (text: string) => concernsCoredns(`kind:\n${text}`, this.settings);
+    const dnsLayers = layersOf(top).filter((layer) => this.needsBuild(layer));
+    return dnsLayers.some(({ written, parts, remoteBases }) => {
+      const value = written?.value;
+      if (!isRecord(value)) return true;
+      const fields = Object.entries(value).filter(([field]) => !ADDING_FIELDS.includes(field));
+      const values = itemsAt(value, 'helmCharts').flatMap(({ item }) => JSON.stringify(item));
+      const patches = [...parts].filter(([name]) => !values.some((chart) => chart.includes(name)));
+      return (
+        fields.some(([field]) => SWEEPING_FIELDS.includes(field)) ||
+        !namespaces.includes(textAt(value, 'namespace') ?? namespaces[0] ?? '') ||
+        itemsAt(value, 'patches').some(
+          ({ item }) => isRecord(valueAt(item, ['target'])) && !textAt(item, 'target', 'name'),
+        ) ||
+        [JSON.stringify(Object.fromEntries(fields)), ...patches.map(([, { text }]) => text)].some(namesDns) ||
+        remoteBases.some((address) => mentionsDns(address, this.settings))
+      );
+    });
+  }
+
+  /** Of a long and mere list in which one entry needs a build, only that entry is built. */
   partToBuild(top: Kustomization): Kustomization {
     const [only, second] = top.included.filter((layer) => this.needsBuild(layer));
-    const isEnough = onlyLists(top) && !this.#ownFilesNeedBuild(top) && second === undefined;
+    const isEnough = !isSmall(top) && onlyLists(top) && !this.#ownFilesNeedBuild(top) && second === undefined;
     return only && isEnough ? this.partToBuild(only) : top;
   }
 }

@@ -1,4 +1,5 @@
 // The objects that each kustomization gives.
+import { basename, join } from 'node:path';
 import { isSurroundingKind, isWorkloadKind } from '../../kube/kinds/index.js';
 import { objectKey } from '../../kube/types.js';
 import type { Settings } from '../../settings/schema.js';
@@ -10,9 +11,9 @@ import { type Input, joined, NOTHING, type OnFault, passingOver, readSource, ski
 import { kindsIn } from '../sniff.js';
 import { Source } from '../source.js';
 import { build, type BuildOutcome } from './build.js';
-import { type Kustomization, layersOf, realPath } from './kustomization.js';
+import { type Kustomization, layersOf } from './kustomization.js';
 import { originOf } from './origin.js';
-import { type PlacedResource, Relevance, surroundingsIn } from './relevance.js';
+import { isSmall, type PlacedResource, Relevance, surroundingsIn } from './relevance.js';
 
 export interface KustomizeBuild {
   /** Its kustomization. */
@@ -47,7 +48,7 @@ export class KustomizeUnits {
     this.#relevance = new Relevance(settings);
     const included = new Set(found.flatMap((top) => top.included).flatMap(layersOf));
     for (const top of found) {
-      const isNamed = named.has(top.realFolder) || named.has(realPath(top.source.file));
+      const isNamed = named.has(top.realFolder) || named.has(join(top.realFolder, basename(top.source.file)));
       this.#add(top, isNamed, included.has(top) && !isNamed);
     }
   }
@@ -64,7 +65,7 @@ export class KustomizeUnits {
       if (isRelevant && !isBase) this.#rest.push(skipping(advice));
     } else if (isRelevant) this.#addBuild(top, this.#relevance.partToBuild(top), isNamed, isBase);
     // What is named may hold anything in a remote base, or in its roles.
-    else if (isNamed && top.included.length < 2) this.#addBuild(top, top, isNamed, isBase);
+    else if (isNamed && isSmall(top)) this.#addBuild(top, top, isNamed, isBase);
     else this.#leaveAlone(top, isBase);
   }
 
@@ -85,13 +86,15 @@ export class KustomizeUnits {
     } else if (!this.#relevance.holdsDns(top) && !(isNamed && this.#relevance.needsBuild(top))) {
       this.#leaveAlone(top, isBase);
       this.#rest.push(passingOver(name));
-    } else if (result.outcome === 'failed' && !layersOf(part).some(({ hasRemoteBase }) => hasRemoteBase))
+    } else if (
+      result.outcome === 'failed' &&
+      !layersOf(part).some(({ remoteBases }) => remoteBases.length > 0)
+    )
       this.onFault(new InputError(`cannot build ${name}: ${result.reason}`));
     else {
       this.unbuilt.push(top);
-      this.#rest.push(
-        skipping(`Did not build ${name}, so only its plain files were checked: ${result.reason}`),
-      );
+      const said = `Did not build ${name}, so only its plain files were checked: ${result.reason}`;
+      this.#rest.push(this.#relevance.changesDns(top) ? skipping(said) : { ...NOTHING, remarks: [said] });
     }
   }
 

@@ -70,26 +70,27 @@ describe('the CI examples', () => {
   const example = (name) => parse(readFileSync(`examples/ci/${name}.yaml`, 'utf8'));
   const [gitlab] = example('gitlab-ci').coredns.script;
 
-  it.each([
-    ['GitLab', gitlab, 'coredns-guard.xml', 'file="clusters/production/dns.yaml" line="47"'],
-  ])("%s's script writes its report and fails on a denial", async (_, script, report, expected) => {
-    const file = 'clusters/production/dns.yaml';
-    const cwd = repositoryWith(
-      { [file]: readFileSync('examples/manifests/good.yaml') },
-      { [file]: readFileSync(BAD) },
-    );
-    git(cwd, 'commit', '--all', '--message=after');
-    const local = script.replace(/node \S+coredns-guard\.js/, '"$NODE" "$GUARD"');
-    const variables = {
-      ...env,
-      NODE: process.execPath,
-      GUARD: GUARD_BUNDLE,
-      CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD~1',
-    };
-    const { code, stdout } = await run('bash', ['-ec', local], { cwd, env: variables });
-    expect([code, stdout]).toEqual([1, expect.stringContaining('Denied.')]);
-    expect(readFileSync(join(cwd, report), 'utf8')).toContain(expected);
-  });
+  it.each([['GitLab', gitlab, 'coredns-guard.xml', 'file="clusters/production/dns.yaml" line="47"']])(
+    "%s's script writes its report and fails on a denial",
+    async (_, script, report, expected) => {
+      const file = 'clusters/production/dns.yaml';
+      const cwd = repositoryWith(
+        { [file]: readFileSync('examples/manifests/good.yaml') },
+        { [file]: readFileSync(BAD) },
+      );
+      git(cwd, 'commit', '--all', '--message=after');
+      const local = script.replace(/node \S+coredns-guard\.js/, '"$NODE" "$GUARD"');
+      const variables = {
+        ...env,
+        NODE: process.execPath,
+        GUARD: GUARD_BUNDLE,
+        CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD~1',
+      };
+      const { code, stdout } = await run('bash', ['-ec', local], { cwd, env: variables });
+      expect([code, stdout]).toEqual([1, expect.stringContaining('Denied.')]);
+      expect(readFileSync(join(cwd, report), 'utf8')).toContain(expected);
+    },
+  );
 });
 
 (await describeWith('helm3'))('a Helm chart', () => {

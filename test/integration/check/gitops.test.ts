@@ -1,13 +1,16 @@
 // check on repositories, with the real kustomize, kubectl, Helm and flux.
-import { readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { delimiter, dirname, join } from 'node:path';
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { GUARD_BUNDLE } from '../../../scripts/lab/guard.js';
 import { corefile } from '../../../scripts/lab/objects.js';
+import { freePort, LOOPBACK } from '../../../scripts/lab/ports.js';
 import { mustRun, run } from '../../../scripts/lab/process.js';
 import { program } from '../../../scripts/lab/programs.js';
 import { diffPaths } from '../../../src/cli/diff/run.js';
 import { describeWith } from '../../support/lab-programs.js';
+import { DENY_ALL } from '../../support/network-policies.js';
 import { checkIn, repositoryWith, withoutKubernetes } from '../../unit/check/repository.js';
 import { configWith, folderWith, lineOf, running, yamlOf } from '../../unit/check/support.js';
 
@@ -173,6 +176,72 @@ afterEach(() => vi.unstubAllEnvs());
     const root = folderWith({ ...BASE, ...overlay('a', 'patches:\n- path: absent.yaml\n') });
     await expect(checkIn(root)).rejects.toThrow(/cannot build .*kustomize build failed: .*absent\.yaml/);
   });
+
+  it('leaves alone a remote base that has nothing to do with DNS', async () => {
+    const asked = [];
+    const port = await freePort();
+    const server = createServer(({ url }, response) => {
+      asked.push(url);
+      response.writeHead(404).end();
+    }).listen(port, LOOPBACK);
+    onTestFinished(() => void server.close());
+    const remote = `http://${LOOPBACK}:${port}/web/a.yaml`;
+    const root = folderWith({ ...BASE, 'web/kustomization.yaml': `resources: ['${remote}']\n` });
+    expect(await check(`--strict ${root}`)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^Passed over .*web\.\nAllowed/),
+    });
+    expect(asked).toEqual([]);
+    expect(await check(join(root, 'web'))).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Nothing to check'),
+    });
+  });
+
+  it('builds only what concerns DNS in a large repository, and still judges the policies elsewhere', async () => {
+    const names = Array.from({ length: 30 }, (_, at) => `app-${at}`);
+    const client =
+      '# Needs CoreDNS.\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {dns: kube-dns.kube-system}\n';
+    const files = names.flatMap((name) => [
+      [`${name}/kustomization.yaml`, `namespace: ${name}\nresources: [a.yaml]\n`],
+      [`${name}/a.yaml`, name === 'app-7' ? yamlOf(DENY_ALL) : client],
+    ]);
+    const root = folderWith({
+      ...BASE,
+      ...Object.fromEntries(files),
+      'kustomization.yaml': `resources: [base, ${names.join()}]\n`,
+    });
+    const tools = folderWith({
+      kustomize: `#!/bin/sh\necho "$2" >> "$0.log"\nexec '${await program('kustomize')}' "$@"\n`,
+    });
+    chmodSync(join(tools, 'kustomize'), 0o755);
+    vi.stubEnv('PATH', tools);
+    const { report, found } = await checkIn(root);
+    expect(readFileSync(join(tools, 'kustomize.log'), 'utf8')).toBe(`${root}/base\n`);
+    expect(found).toEqual([expect.stringMatching(/^app-7\/a\.yaml:\d+ warn network-policy$/)]);
+    expect(report.results.map(({ object }) => object)).toContain('NetworkPolicy/app-7/deny-all');
+  });
+
+  it.each([
+    ['', undefined],
+    ['patches: [{target: {kind: ConfigMap, name: web}, patch: "[]"}]\n', undefined],
+    ['patches: [{target: {kind: ConfigMap, name: coredns}, patch: "[]"}]\n', 'something was not checked'],
+    ['namePrefix: a-\n', 'something was not checked'],
+  ])(
+    'a build that needs --enable-helm fails --strict only if it may change DNS (%#)',
+    async (rest, reason) => {
+      const root = folderWith({
+        'kustomization.yaml': `resources: [dns.yaml]\nhelmCharts: [{name: web}]\n${rest}`,
+        'dns.yaml': yamlOf(configWith()),
+      });
+      const { report, notices } = await checkIn(root, ['.'], { strict: true });
+      expect([report.results.length, notices]).toEqual([
+        1,
+        expect.stringContaining('it needs --enable-helm'),
+      ]);
+      expect(report.strictFailure).toEqual(reason && expect.stringContaining(reason));
+    },
+  );
 
   it('checks the plain files without either program, which fails under --strict', async () => {
     vi.stubEnv('PATH', folderWith({}));

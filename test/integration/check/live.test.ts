@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { controlPlanePrograms } from '../../../scripts/lab/control-plane.js';
 import { GUARD_BUNDLE } from '../../../scripts/lab/guard.js';
-import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
+import { corednsConfigMap, corednsDeployment, corefile } from '../../../scripts/lab/objects.js';
 import { mustRun, run } from '../../../scripts/lab/process.js';
 import { NEWEST_KUBERNETES, program } from '../../../scripts/lab/programs.js';
 import { useControlPlane } from '../../support/lab-cluster.js';
@@ -47,6 +47,94 @@ import { configWith, folderWith, NEEDS_1_6_8, renamed, running, yamlOf } from '.
     write.spec.template.spec.volumes[0].configMap.name = 'spare';
     expect(await denials(write, ['--kubeconfig', plane().kubeconfig])).toMatchObject([
       { rule: 'corefile-syntax', object: 'Deployment/kube-system/coredns' },
+    ]);
+  });
+
+  const guard = (args, input?, env?) => run(process.execPath, [GUARD_BUNDLE, ...args], { input, env });
+
+  async function whileApplied(...objects) {
+    await plane().mustKubectl(['apply', '-f', '-'], { input: objects });
+    onTestFinished(async () => void (await plane().mustKubectl(['delete', '-f', '-'], { input: objects })));
+  }
+
+  it('judges by the installed policy unless --policy is given, as the other commands do', async () => {
+    const policy = {
+      images: { allow: ['mirror.example.com'], defaultRepository: 'mirror.example.com/coredns' },
+      targets: [{ name: 'coredns', configMaps: ['spare'] }],
+    };
+    const labels = { 'app.kubernetes.io/name': 'coredns-guard' };
+    await whileApplied(
+      renamed(corednsConfigMap({ 'policy.yaml': yamlOf(policy) }), {
+        name: 'guard',
+        namespace: 'default',
+        labels,
+      }),
+    );
+    const named = ['--kubeconfig', plane().kubeconfig];
+    const ambient = { KUBECONFIG: plane().kubeconfig };
+    const input = yamlOf(running('1.12.1'));
+    const own = join(folderWith({ 'policy.yaml': '{}' }), 'policy.yaml');
+    const [byFlag, byEnvironment, ofTarget, given, resolved, unseen] = await Promise.all([
+      guard(['check', ...named, '-'], input),
+      guard(['check', '-'], input, ambient),
+      guard(
+        ['check', '-'],
+        yamlOf({ ...spare, data: { Corefile: corefile({ plugins: ['nonsense'] }) } }),
+        ambient,
+      ),
+      guard(['check', ...named, '--policy', own, '-'], input),
+      guard(['resolve', ...named]),
+      guard(['check', '--kubeconfig', plane().kubeconfigOf('nobody'), '-'], input),
+    ]);
+    const denied = /\[image-allowlist\].*Judged by the installed policy, ConfigMap\/default\/guard/s;
+    expect([byFlag, byEnvironment]).toMatchObject(
+      Array(2).fill({ code: 1, stdout: expect.stringMatching(denied) }),
+    );
+    expect(ofTarget).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('"nonsense" is not a CoreDNS plugin'),
+    });
+    expect(given.stdout).toContain('Allowed.');
+    expect(resolved.stdout).toBe('mirror.example.com/coredns:v1.12.1\n');
+    expect(unseen).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot read the cluster') });
+  });
+
+  it('denies a Corefile that resolves no Service, and exits 2 for what it only skipped', async () => {
+    const lost = [corednsConfigMap(withoutKubernetes(corefile())), running('1.12.1'), dnsService()];
+    const misplaced = renamed(configWith(), { name: 'coredns', namespace: 'kube-sytem' });
+    const results = await Promise.all(
+      [yamlOf(...lost), yamlOf(misplaced), '', 'apiVersion: v1\nkind: Secret\n'].map((input) =>
+        guard(['check', '--kubeconfig', plane().kubeconfig, '-'], input),
+      ),
+    );
+    expect(results).toMatchObject([
+      { code: 1, stdout: expect.stringMatching(/deny.*\n.*\[cluster-dns\]/) },
+      { code: 2, stderr: expect.stringContaining('ConfigMap/kube-sytem/coredns') },
+      { code: 2, stderr: expect.stringContaining('the input is empty') },
+      { code: 0 },
+    ]);
+  });
+
+  it("asks for a dry run of the next pod, and judges a quota against the cluster's own CoreDNS", async () => {
+    const metadata = { name: 'coredns', namespace: 'kube-system' };
+    const account = (name) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...metadata, name } });
+    await whileApplied(account('coredns'), account('default'));
+    const pods = corednsDeployment('registry.k8s.io/coredns/coredns');
+    const refused = structuredClone(pods);
+    refused.spec.template.spec.runtimeClassName = 'absent';
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata, spec: { hard: { pods: '0' } } };
+    const placement = async (object) => {
+      const { stdout } = await guard(['check', '-o', 'json', '-'], yamlOf(object), {
+        KUBECONFIG: plane().kubeconfig,
+      });
+      const { findings, notices } = JSON.parse(stdout);
+      expect(notices).toEqual([]);
+      return findings.filter(({ rule }) => rule === 'pod-placement');
+    };
+    expect(await Promise.all([pods, refused, quota].map(placement))).toMatchObject([
+      [],
+      [{ severity: 'warn', message: expect.stringMatching(/In a dry run.*RuntimeClass "absent"/) }],
+      [{ object: 'ResourceQuota/kube-system/coredns' }],
     ]);
   });
 

@@ -21,12 +21,30 @@ const step = (name, options) =>
 
 async function check(inputs) {
   const file = 'my clusters/dns.yaml';
-  const cwd = repositoryWith({ [file]: read('examples/manifests/good.yaml') }, { [file]: read('examples/manifests/bad.yaml') });
+  const cwd = repositoryWith(
+    { [file]: read('examples/manifests/good.yaml') },
+    { [file]: read('examples/manifests/bad.yaml') },
+  );
   const temp = folderWith({ output: '', summary: '' });
-  const runner = { RUNNER_TEMP: temp, GITHUB_OUTPUT: join(temp, 'output'), GITHUB_STEP_SUMMARY: join(temp, 'summary') };
-  const given = { PATHS: 'my clusters\n', VERSION: '1.32.3', POLICY: '', BASE: 'main', ARGS: '--strict\n--distribution kubeadm' };
-  const result = await step('Check', { cwd, env: { ...runner, ...given, ...inputs, GUARD: GUARD_BUNDLE, FORCE_COLOR: '0' } });
-  const outputs = Object.fromEntries(new URLSearchParams(readFileSync(runner.GITHUB_OUTPUT, 'utf8').replaceAll('\n', '&')));
+  const runner = {
+    RUNNER_TEMP: temp,
+    GITHUB_OUTPUT: join(temp, 'output'),
+    GITHUB_STEP_SUMMARY: join(temp, 'summary'),
+  };
+  const given = {
+    PATHS: 'my clusters\n',
+    VERSION: '1.32.3',
+    POLICY: '',
+    BASE: 'main',
+    ARGS: '--strict\n--distribution kubeadm',
+  };
+  const result = await step('Check', {
+    cwd,
+    env: { ...runner, ...given, ...inputs, GUARD: GUARD_BUNDLE, FORCE_COLOR: '0' },
+  });
+  const outputs = Object.fromEntries(
+    new URLSearchParams(readFileSync(runner.GITHUB_OUTPUT, 'utf8').replaceAll('\n', '&')),
+  );
   return { ...result, outputs, summary: readFileSync(runner.GITHUB_STEP_SUMMARY, 'utf8') };
 }
 
@@ -45,7 +63,11 @@ it('takes an input as text, and leaves no report of what it could not read', asy
 
 it("makes one comment and then edits it, leaving others' alone", async () => {
   const first = '<!-- coredns-guard -->\nfirst';
-  const other = (id) => ({ id, body: id === 0 ? first : 'From another job', user: { type: id === 0 ? 'User' : 'Bot' } });
+  const other = (id) => ({
+    id,
+    body: id === 0 ? first : 'From another job',
+    user: { type: id === 0 ? 'User' : 'Bot' },
+  });
   const comments = Array.from({ length: 100 }, (_, id) => other(id));
   const port = await freePort();
   const server = createServer(async (request, response) => {
@@ -59,14 +81,26 @@ it("makes one comment and then edits it, leaving others' alone", async () => {
   onTestFinished(() => void server.close());
   const comment = (text, GITHUB_TOKEN = 'token') => {
     const REPORT = join(folderWith({ 'a.md': text }), 'a.md');
-    const env = { GITHUB_API_URL: `http://${LOOPBACK}:${port}`, GITHUB_REPOSITORY: 'a/b', GITHUB_TOKEN, NUMBER: '7', REPORT };
+    const env = {
+      GITHUB_API_URL: `http://${LOOPBACK}:${port}`,
+      GITHUB_REPOSITORY: 'a/b',
+      GITHUB_TOKEN,
+      NUMBER: '7',
+      REPORT,
+    };
     return step('Comment', { cwd: inProject(''), env });
   };
   await comment(first);
   await comment(first.replace('first', 'second'));
-  expect(comments.slice(99).map(({ body }) => body)).toEqual(['From another job', '<!-- coredns-guard -->\nsecond']);
+  expect(comments.slice(99).map(({ body }) => body)).toEqual([
+    'From another job',
+    '<!-- coredns-guard -->\nsecond',
+  ]);
   expect(comments[0].body).toBe(first);
-  expect(await comment(first, 'wrong')).toMatchObject({ code: 1, stderr: expect.stringContaining('pull-requests: write') });
+  expect(await comment(first, 'wrong')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('pull-requests: write'),
+  });
 });
 
 (await describeWith('actionlint'))('actionlint', () => {
@@ -76,10 +110,14 @@ it("makes one comment and then edits it, leaving others' alone", async () => {
     const workflows = {
       'example.yaml': read('examples/ci/github-actions.yaml').replace(/YOUR-ORG\S+/, './'),
       // It checks the expressions and scripts of workflows only.
-      'steps.yaml': stringify({ on: { workflow_call: { inputs } }, jobs: { a: { 'runs-on': 'ubuntu-24.04', steps: action.runs.steps } } }),
+      'steps.yaml': stringify({
+        on: { workflow_call: { inputs } },
+        jobs: { a: { 'runs-on': 'ubuntu-24.04', steps: action.runs.steps } },
+      }),
     };
     mkdirSync(join(cwd, '.github/workflows'), { recursive: true });
-    for (const [name, text] of Object.entries(workflows)) writeFileSync(join(cwd, '.github/workflows', name), text);
+    for (const [name, text] of Object.entries(workflows))
+      writeFileSync(join(cwd, '.github/workflows', name), text);
     expect(await run(await program('actionlint'), [], { cwd })).toMatchObject({ code: 0, stdout: '' });
   });
 });

@@ -1,5 +1,13 @@
 // The release, as someone meets it who has nothing but the bundle.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
@@ -78,7 +86,9 @@ describeRelease('the bundle', () => {
       npm_config_prefix: at('prefix'),
       npm_config_cache: at('empty-cache'),
     };
-    const built = await (whyNoImage ? release('out', '--builder=none', '--repository=example/guard') : releaseOnEmptyBase());
+    const built = await (whyNoImage
+      ? release('out', '--builder=none', '--repository=example/guard')
+      : releaseOnEmptyBase());
     expect(built, built.stderr).toMatchObject({ code: 0 });
     mkdirSync(at('inside'));
     for (const name of [BUNDLE, `${BUNDLE}.sha256`]) copyFileSync(at('out', name), at('inside', name));
@@ -90,7 +100,9 @@ describeRelease('the bundle', () => {
   it('has a checksum for itself and for each file', async () => {
     await mustRun('sha256sum', ['--check', `${BUNDLE}.sha256`], { cwd: at('inside') });
     const checked = (await followReadme('sha256sum')).match(/.+(?=: OK)/g);
-    const expected = [...Object.values(FILES), ARM_IMAGE].filter((name) => !whyNoImage || !name.endsWith('.tar')).sort();
+    const expected = [...Object.values(FILES), ARM_IMAGE]
+      .filter((name) => !whyNoImage || !name.endsWith('.tar'))
+      .sort();
     expect([...checked, FILES.checksums].sort()).toEqual(expected);
     expect(readdirSync(cwd).sort()).toEqual(expected);
   });
@@ -147,12 +159,16 @@ describeRelease('the bundle', () => {
 
   it('has a krew manifest whose archive works as a plugin where krew puts it', async () => {
     const [{ uri, sha256, bin, files }] = parse(readFileSync(join(cwd, FILES.krew), 'utf8')).spec.platforms;
-    expect(uri).toBe(`https://github.com/example/guard/releases/download/v${manifest.version}/${FILES.command}`);
+    expect(uri).toBe(
+      `https://github.com/example/guard/releases/download/v${manifest.version}/${FILES.command}`,
+    );
     expect(await mustRun('sha256sum', [FILES.command], { cwd })).toContain(sha256);
     await unpack(join(cwd, FILES.command), at('krew'));
     symlinkSync(at('krew', dirname(files[0].from), bin), at('krew/kubectl-coredns_guard'));
     const plugin = { env: { PATH: `${at('krew')}:${dirname(process.execPath)}` } };
-    expect(await mustRun(await program('kubectl'), ['coredns-guard', '--version'], plugin)).toBe(`${manifest.version}\n`);
+    expect(await mustRun(await program('kubectl'), ['coredns-guard', '--version'], plugin)).toBe(
+      `${manifest.version}\n`,
+    );
   });
 
   it('is built without an image where no builder works, and says so', async () => {

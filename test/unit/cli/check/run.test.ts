@@ -39,6 +39,14 @@ it('denies a first install that resolves no Service name', async () => {
   expect((await check({ 'a.yaml': yamlOf(...objects) })).summary).toContain('a.yaml deny cluster-dns');
 });
 
+it("judges a chart's values that are named", async () => {
+  const values = yamlOf({ servers: [{ port: 53, plugins: [{ name: 'helth' }] }] });
+  const { findings } = await check({ 'a.yaml': values });
+  expect(findings).toContainEqual(
+    expect.objectContaining({ rule: 'corefile-syntax', severity: 'deny', line: 4 }),
+  );
+});
+
 describe('coredns-custom alone', () => {
   const custom = (data) => ({
     'a.yaml': yamlOf(renamed(corednsConfigMap(data), { name: 'coredns-custom' })),
