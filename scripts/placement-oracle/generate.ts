@@ -161,20 +161,22 @@ const STRATEGIES = [
   { strategy: { type: 'Recreate' }, surge: 0 },
 ];
 
-const object = <Body>(
-  kind: string,
-  name: string,
-  namespace: string | undefined,
-  body: Body,
-  labels?: object,
-) => ({
+const object = <Body>(kind: string, name: string, namespace: string | undefined, body: Body) => ({
   apiVersion: kind.includes('Role') ? `${RBAC}/v1` : 'v1',
   kind,
-  metadata: { name, namespace, labels },
+  metadata: { name, namespace },
   ...body,
 });
 
-export const deploymentIn = (namespace: string, pod: object, spec: object = {}) => ({
+const labelled = <Manifest extends { metadata: object }>(
+  each: Manifest,
+  labels: object | undefined,
+): Manifest => ({
+  ...each,
+  metadata: { ...each.metadata, labels },
+});
+
+const deploymentIn = (namespace: string, pod: object, spec: object = {}) => ({
   ...object('Deployment', 'coredns', namespace, {
     spec: { ...spec, template: { metadata: { labels: APP }, spec: pod } },
   }),
@@ -185,7 +187,7 @@ export const deploymentIn = (namespace: string, pod: object, spec: object = {}) 
 
 const sample = <Value>(arbitrary: fc.Arbitrary<Value>, seed: number, index: number): Value =>
   JSON.parse(
-    JSON.stringify(fc.sample(arbitrary, { seed: seed * 100_003 + index, numRuns: 1, unbiased: true })[0]),
+    JSON.stringify(fc.sample(fc.noBias(arbitrary), { seed: seed * 100_003 + index, numRuns: 1 })[0]),
   ) as Value;
 
 export function placementTrial(seed: number, index: number) {
@@ -218,7 +220,7 @@ export function placementTrial(seed: number, index: number) {
     deployment: deploymentIn(id, pod, { replicas, strategy: rollout.strategy }),
     nodes: drawn.nodes.map(({ labels, taints = [], unschedulable, allocatable, ...each }, at) => {
       const body = { spec: { taints, unschedulable }, status: { allocatable, capacity: allocatable } };
-      return object('Node', `${id}-${at}`, undefined, body, {
+      return labelled(object('Node', `${id}-${at}`, undefined, body), {
         ...labels,
         trial: id,
         [host]: `${id}-${at}`,
@@ -310,7 +312,7 @@ export function permissionTrial(seed: number, index: number) {
     deployment: deploymentIn(id, { serviceAccountName: 'coredns' }),
     objects: [
       ...roles.map(({ labels, ...body }, at) =>
-        object('ClusterRole', `${id}-${at}`, undefined, body, labels),
+        labelled(object('ClusterRole', `${id}-${at}`, undefined, body), labels),
       ),
       ...bindings.map(({ role, subjects, namespace }, at) =>
         object(namespace ? 'RoleBinding' : 'ClusterRoleBinding', `${id}-${at}`, namespace, {

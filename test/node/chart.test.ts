@@ -9,6 +9,7 @@ import {
 } from '../../scripts/lab/objects.js';
 import { waitFor } from '../../scripts/lab/wait.js';
 import { CHART, CONFIGURATIONS, RELEASE } from '../support/chart.js';
+import { HIDDEN_FAULTS, hideAndRestart } from './comeback.js';
 import { dnsSurroundings, listOf, quickCoredns } from './dns-objects.js';
 import { COREDNS, GUARD, type GuardedNode, NAMESPACE, PATIENTLY } from './guarded-node.js';
 import { breakAndRepair, OUTAGES, stallAndRepair, STUCK_ROLLOUTS } from './outages.js';
@@ -128,6 +129,9 @@ describeNode('on a real node', () => {
   for (const outage of chosen(OUTAGES))
     it(`speaks up before, and status fails during, the outage when ${outage.name}`, () =>
       breakAndRepair(lab, outage));
+
+  for (const fault of HIDDEN_FAULTS)
+    it(`warns while DNS works, and rightly, when ${fault.name}`, () => hideAndRestart(lab, fault));
 
   for (const stall of chosen(STUCK_ROLLOUTS))
     it(`reports a rollout that is stuck because ${stall.name}`, () => stallAndRepair(lab, stall));

@@ -13,6 +13,7 @@ import { type Scope, scopeFor } from '../../model/scope.js';
 import { type DnsServer, dnsServers, isServer } from '../../model/server.js';
 import { type World, worldOf } from '../../model/world.js';
 import { clusterDomains } from '../../policy/answers/service-names.js';
+import { permissionCaveats } from '../../policy/rules/service-account-rbac.js';
 import type { Settings } from '../../settings/schema.js';
 import { InputError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
@@ -144,7 +145,7 @@ export async function explainNames(
     explanations: queries
       .map((query) => ({ ...query, domain, pod, client: query.client ?? parseIP(pod?.address ?? '') }))
       .map((query) => ({ query, paths: pathsOf(query, world) })),
-    caveats,
+    caveats: [...caveats, ...pods.flatMap((each) => permissionCaveats(each, world))],
     notices: [
       ...passedOver(input),
       ...(isUnused ? ['-f gives no CoreDNS object, so it changes nothing.'] : []),

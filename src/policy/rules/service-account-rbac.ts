@@ -72,6 +72,12 @@ export const accessFaults: Check<DnsPod> = (pod, world, previous) => [
   ...permissionFaults(pod, world, previous),
 ];
 
+/** For `explain`, whose answers take it that CoreDNS has read the cluster. */
+export const permissionCaveats = (pod: DnsPod, world: World): string[] =>
+  (pod.isAssumed ? [] : permissionFaults(pod, world, undefined)).map(
+    ({ message }) => `Answers for Services may come from an old cache, or fail. ${message}`,
+  );
+
 export const serviceAccountRbac = defineRule({
   id: 'service-account-rbac',
   title: 'The ServiceAccount lacks a permission',

@@ -83,12 +83,13 @@ describe('LiveCluster', () => {
       const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
       const { api, live } = cluster({ [path]: { status: { allowed } } });
       const accessOf = [decoded(deployment('1.11.3'))];
-      const reviewsFor = async (workloads) => {
+      const reviewsFor = async (rechecksGrants) => {
         api.calls.length = 0;
-        await live.readFresh({ deadlineMs: 1000, accessOf, workloads });
+        await live.readFresh({ deadlineMs: 1000, accessOf, rechecksGrants });
         return api.calls.filter((call) => call.path === path).length;
       };
-      expect([await reviewsFor([]), await reviewsFor(accessOf), await reviewsFor([])]).toEqual([8, calls, 8]);
+      const counts = [await reviewsFor(true), await reviewsFor(false), await reviewsFor(true)];
+      expect(counts).toEqual([8, calls, 8]);
     },
   );
 

@@ -300,6 +300,8 @@ describe('corefile-lint', () => {
       config(),
       [corednsConfigMap(`${corefile()}corp.test {\nforward . 192.0.2.1\n}`)],
       'drops the zone "corp.test."',
+      [],
+      ['lost-settings'],
     ],
     [config(), [dnsService('198.51.100.10', 5353)], 'port 5353', ['cluster-dns'], ['dns-service']],
   ])('warns in case %#', (write, live, text, others = [], later = []) => {

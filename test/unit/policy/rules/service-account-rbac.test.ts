@@ -1,6 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { corednsConfigMap, corefile } from '../../../../scripts/lab/objects.js';
+import { dnsServers } from '../../../../src/model/server.js';
+import { worldOf } from '../../../../src/model/world.js';
 import { standingFindings } from '../../../../src/policy/evaluate.js';
+import { permissionCaveats } from '../../../../src/policy/rules/service-account-rbac.js';
 import { ANY_VERSION, expectVerdict, named, settingsOf, viewOf } from '../../../support/engine.js';
 import {
   account,
@@ -197,4 +200,13 @@ describe('a reload that would end DNS', () => {
   it('admits the way back', () => {
     expectVerdict(reloading(corefile(), 'list pods', corednsConfigMap(VERIFIED)), {});
   });
+});
+
+it("qualifies explain's answers only where a permission is lacking", () => {
+  const caveats = (live) => {
+    const world = worldOf(settingsOf(), viewOf(undefined, live));
+    return dnsServers(world).flatMap((server) => permissionCaveats(server, world));
+  };
+  expect(caveats(clusterWith())).toEqual([]);
+  expect(caveats(without(BINDING, OTHERS))).toEqual(one('may come from an old cache'));
 });
