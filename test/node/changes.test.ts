@@ -183,6 +183,7 @@ describeNode('on a real node with the guard installed', () => {
       text: "Unknown directive 'loadbalanse'",
     });
     await expectEvent('ReloadRefused', 'loadbalanse');
+    expect((await lab().command(['explain', 'web.shop'])).stdout).toContain('refused the stored Corefile');
     expect(await lab().status('--wait')).toMatchObject({
       code: 1,
       wait: { detail: expect.stringContaining('refused') },
