@@ -4,7 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import pLimit from 'p-limit';
-import { Agent, type Dispatcher, ProxyAgent, request } from 'undici';
+import { Agent, type Dispatcher, Pool, ProxyAgent, request } from 'undici';
 import { proxyFromEnvironment } from '../cluster/proxy.js';
 import { readText } from '../manifests/read-text.js';
 import { InputError, messageOf } from '../text/errors.js';
@@ -177,7 +177,9 @@ export class Transport {
     return entryOf(this.#dispatchers, proxy, () =>
       proxy === undefined
         ? new Agent({ connect: tls, maxResponseSize })
-        : new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls, proxyTunnel: false, maxResponseSize }),
+        : new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls, proxyTunnel: false,
+// A request's signal does not end the wait for its tunnel.
+clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: tls.timeout }), maxResponseSize }),
     );
   }
 }

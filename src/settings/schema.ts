@@ -6,6 +6,7 @@ import { parseCIDR } from '../go/net.js';
 import { parseAllowEntry } from '../image/allowlist.js';
 import { isTag, isUntagged, referenceOf } from '../image/reference.js';
 import { parseVersionTag } from '../image/tag.js';
+import { isKindName, KINDS } from '../kube/kinds/index.js';
 import { catalogSection } from './catalog.js';
 import { described, nonEmptyList, optional, section, text, withDefault, word } from './fields.js';
 
@@ -92,19 +93,21 @@ const expectation = z
 
 export type Expectation = z.output<typeof expectation>;
 
+/** A key that lacks its namespace, or has one too many, would match no finding. */
+function hasPartsOfItsKind(key: string): boolean {
+  const [kind = '', ...rest] = key.split('/');
+  return rest.length === (isKindName(kind) && KINDS[kind].isClusterScoped ? 1 : 2);
+}
+
 const exception = (rules: readonly RuleSetting[]) =>
   z.strictObject({
     rule: described('The id of the rule.', z.enum(rules.map(({ id }) => id))),
     object: described(
       'The object, as findings name it.',
-      z
-        .string()
-        .check(
-          z.regex(
-            /^[A-Z][A-Za-z]+\/(?:[a-z0-9-]+\/)?[^/\s]+$/,
-            'is not KIND/NAMESPACE/NAME, such as Deployment/kube-system/coredns, or KIND/NAME for a kind without namespaces',
-          ),
-        ),
+      text(
+        (key) => /^[A-Z][A-Za-z]+(\/[a-z0-9-]+)?\/[^/\s]+$/.test(key) && hasPartsOfItsKind(key),
+        'KIND/NAMESPACE/NAME, such as Deployment/kube-system/coredns, or KIND/NAME for a cluster-scoped kind',
+      ),
     ),
     reason: described('Why it is made.', word),
     until: described(

@@ -65,7 +65,7 @@ export async function check(given: readonly string[], options: CheckOptions): Pr
   else
     for (const report of reports)
       print(
-        `${report.problem === null ? 'ok' : 'MISSING'}  ${report.image}`,
+        `${report.problem === null ? 'ok' : 'FAILED'}  ${report.image}`,
         ...sentencesOf(report).map((line) => `  ${line}`),
       );
   return reports.every(({ problem }) => problem === null) ? EXIT.fine : EXIT.denied;

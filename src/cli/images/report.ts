@@ -1,5 +1,5 @@
 // What a registry says of one image. A report is plain data: `images check --output json` prints it as it is.
-import { PUBLISHED_IMAGES } from '../../catalog/published-images.js';
+import { AMD64_ONLY, PUBLISHED_IMAGES, type PublishedImage } from '../../catalog/published-images.js';
 import { isNamedLikeCoredns } from '../../image/publication.js';
 import { formatReference, type ImageReference } from '../../image/reference.js';
 import { releaseBehindTag, releaseWithDigest } from '../../image/release.js';
@@ -77,18 +77,17 @@ export function flawOf(image: ImageReference, found: Inspection, settings: Setti
 function isUpstream(image: ImageReference, digest: string, settings: Settings): boolean | null {
   if (releaseWithDigest(digest, settings))
     return releaseBehindTag({ ...image, digest }, settings) === undefined;
-  const version = isNamedLikeCoredns(image) ? parseVersionTag(image.tag)?.version : undefined;
-  return [...PUBLISHED_IMAGES, ...settings.catalog.releases].some(
-    (each) => each.digest && each.version === version,
-  )
-    ? false
-    : null;
+  const tag = isNamedLikeCoredns(image) ? parseVersionTag(image.tag) : undefined;
+  // Docker Hub has the whole of an amd64-only release, under a digest that the catalogue lacks.
+  if (tag?.suffix !== '' || AMD64_ONLY.includes(tag.version)) return null;
+  const isComparable = (known: PublishedImage) => known.version === tag.version && known.digest !== undefined;
+  return [...PUBLISHED_IMAGES, ...settings.catalog.releases].some(isComparable) ? false : null;
 }
 
 function describeWhole({ digest, platforms }: Inspection, upstream: boolean | null): string {
   const origin = upstream
     ? " That is upstream's digest."
-    : " That is not upstream's digest, so it is a rebuild or a partial copy.";
+    : " That is not upstream's digest, so it was rebuilt, converted or copied in part.";
   return `It is there for ${listOf(platforms, 'and')}, as ${digest}.${upstream === null ? '' : origin}`;
 }
 

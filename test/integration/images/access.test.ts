@@ -213,6 +213,12 @@ describeUnless(await whyNoRegistry())('reaching a registry', () => {
     expect(await lock(`${LOOPBACK}:${await freePort()}`)).toEqual(failure('refused'));
   });
 
+  it.runIf(isLongRun)('gives up on a proxy that never answers', async () => {
+    const { host, server } = await serve(passOn);
+    server.on('connect', (_, socket) => socket.on('error', () => undefined));
+    expect(await check(PROXIED_HOST, [], { HTTPS_PROXY: host })).toEqual(failure('no answer in 10 s'));
+  });
+
   it.runIf(isLongRun)('gives up on an answer that never ends', async () => {
     const { host } = await serve((_, response) => response.write('{'));
     expect(await check(host)).toEqual(failure('no answer in 10 s'));
