@@ -71,7 +71,12 @@ export const SECURITY_ADVISORIES: readonly Advisory[] = [
   ...NOT_IN_GO_DATABASE,
 ].map((row) => ({ ...row, ...(EXPOSURES[row.id] ?? exposure('see the advisory')) }));
 
-const regression = (id: string, introduced: string, fixed: string, summary: string, ...when: string[]) => ({
+const regression = (
+  id: string,
+  [introduced, fixed]: [string, string],
+  summary: string,
+  ...when: string[]
+) => ({
   id,
   introduced,
   fixed,
@@ -80,17 +85,17 @@ const regression = (id: string, introduced: string, fixed: string, summary: stri
 
 // prettier-ignore
 export const REGRESSIONS: readonly Advisory[] = [
-  regression('coredns/coredns@v1.2.4', '1.2.3', '1.2.4', 'the plugin does not work in a cluster', 'kubernetes'),
-  regression('coredns/coredns#2629', '1.3.1', '1.4.0', 'CoreDNS exits if the API server is away and /tmp is read-only', 'kubernetes'),
-  { ...regression('kubernetes/kubernetes#75414', '1.4.0', '1.5.0', 'a changed Corefile crashes CoreDNS', 'reload'), mention: 'always' },
-  { ...regression('coredns/coredns#3387', '1.5.0', '1.5.1', 'CoreDNS loses its readiness listener whenever it reloads the Corefile', 'reload', 'ready'), mention: 'always' },
-  regression('coredns/coredns#3919', '1.6.7', '1.7.0', 'every query goes to the first upstream', SEVERAL_UPSTREAMS),
-  regression('coredns/coredns#4834', '1.8.4', '1.8.5', 'without an answer rule, the reply keeps the new name and clients discard it', 'rewrite name prefix | rewrite name suffix | rewrite name substring | rewrite name regex'),
-  { ...regression('coredns/coredns#4881', '1.8.5', '1.8.6', 'a changed Corefile crashes CoreDNS', 'kubernetes', 'reload'), mention: 'always' },
-  regression('coredns/coredns#5998', '1.10.1', '1.11.3', 'an oversized UDP reply from an upstream ends in SERVFAIL', 'forward'),
-  regression('coredns/coredns#6270', '1.11.0', '1.11.1', 'forwarding over TLS is much slower', 'forward tls://'),
-  regression('coredns/coredns#7194', '1.11.4', '1.12.1', 'endpoints without a hostname have no PTR record', 'kubernetes'),
-  { ...regression('rancher/rke2#7985', '1.12.0', '1.12.1', 'not-ready endpoints are not published, which some StatefulSets need to form a cluster', 'kubernetes'), mention: 'on-move' },
-  regression('coredns/coredns#8201', '1.14.4', '1.14.5', 'start-up fails if the resolver file names no server', SEVERAL_UPSTREAMS, 'forward /'),
-  regression('coredns/coredns#8282', '1.14.5', '1.14.7', 'other types of a listed name go upstream, and get no empty answer', 'hosts fallthrough'),
+  regression('coredns/coredns@v1.2.4', ['1.2.3', '1.2.4'], 'the plugin does not work in a cluster', 'kubernetes'),
+  regression('coredns/coredns#2629', ['1.3.1', '1.4.0'], 'CoreDNS exits if the API server is away and /tmp is read-only', 'kubernetes'),
+  { ...regression('kubernetes/kubernetes#75414', ['1.4.0', '1.5.0'], 'a changed Corefile crashes CoreDNS', 'reload'), mention: 'always' },
+  { ...regression('coredns/coredns#3387', ['1.5.0', '1.5.1'], 'CoreDNS loses its readiness listener whenever it reloads the Corefile', 'reload', 'ready'), mention: 'always' },
+  regression('coredns/coredns#3919', ['1.6.7', '1.7.0'], 'every query goes to the first upstream', SEVERAL_UPSTREAMS),
+  regression('coredns/coredns#4834', ['1.8.4', '1.8.5'], 'without an answer rule, the reply keeps the new name and clients discard it', 'rewrite name prefix | rewrite name suffix | rewrite name substring | rewrite name regex'),
+  { ...regression('coredns/coredns#4881', ['1.8.5', '1.8.6'], 'a changed Corefile crashes CoreDNS', 'kubernetes', 'reload'), mention: 'always' },
+  regression('coredns/coredns#5998', ['1.10.1', '1.11.3'], 'an oversized UDP reply from an upstream ends in SERVFAIL', 'forward'),
+  regression('coredns/coredns#6270', ['1.11.0', '1.11.1'], 'forwarding over TLS is much slower', 'forward tls://'),
+  regression('coredns/coredns#7194', ['1.11.4', '1.12.1'], 'endpoints without a hostname have no PTR record', 'kubernetes'),
+  { ...regression('rancher/rke2#7985', ['1.12.0', '1.12.1'], 'not-ready endpoints are not published, which some StatefulSets need to form a cluster', 'kubernetes'), mention: 'on-move' },
+  regression('coredns/coredns#8201', ['1.14.4', '1.14.5'], 'start-up fails if the resolver file names no server', SEVERAL_UPSTREAMS, 'forward /'),
+  regression('coredns/coredns#8282', ['1.14.5', '1.14.7'], 'other types of a listed name go upstream, and get no empty answer', 'hosts fallthrough'),
 ];

@@ -177,9 +177,15 @@ export class Transport {
     return entryOf(this.#dispatchers, proxy, () =>
       proxy === undefined
         ? new Agent({ connect: tls, maxResponseSize })
-        : new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls, proxyTunnel: false,
-// A request's signal does not end the wait for its tunnel.
-clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: tls.timeout }), maxResponseSize }),
+        : new ProxyAgent({
+            uri: proxy,
+            requestTls: tls,
+            proxyTls: tls,
+            proxyTunnel: false,
+            // A request's signal does not end the wait for its tunnel.
+            clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: tls.timeout }),
+            maxResponseSize,
+          }),
     );
   }
 }

@@ -1,8 +1,8 @@
 import { isAllowed } from '../../image/allowlist.js';
-import { findSkippedTag } from '../../image/publication.js';
-import { referenceOf } from '../../image/reference.js';
+import { findSkippedTag, wasNeverPublished } from '../../image/publication.js';
+import { type ImageReference, referenceOf } from '../../image/reference.js';
 import { runningCoredns } from '../../model/running.js';
-import { worldOf } from '../../model/world.js';
+import { type World, worldOf } from '../../model/world.js';
 import { askForPin, defaultImage } from '../../versions/default-image.js';
 import { clusterView, type LiveOptions } from '../cluster-view.js';
 import { EXIT, type ExitStatus } from '../exit.js';
@@ -13,6 +13,27 @@ export interface ResolveOptions extends LiveOptions {
   readonly output: 'text' | 'json';
 }
 
+function warningsAbout(
+  image: ImageReference,
+  running: ImageReference | undefined,
+  { settings, resolution }: World,
+): string[] {
+  const { isRegional, repository } = resolution.distribution;
+  const { allow, defaultRepository } = settings.images;
+  const isRegionGuessed =
+    isRegional && running === undefined && defaultRepository === undefined && image.repository === repository;
+  const skipped = findSkippedTag(image, settings);
+  return [
+    ...(skipped?.isRelease
+      ? [`This tag was never published. Set version.pin to ${skipped.nearest.join(' or ')}.`]
+      : []),
+    ...(isRegionGuessed ? ['Each region has its own registry. Set images.defaultRepository to yours.'] : []),
+    ...(isAllowed(allow, image)
+      ? []
+      : ['This image is not on images.allow. Mirror and list it, or set images.defaultRepository.']),
+  ];
+}
+
 export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
   const settings = await settingsFor(options);
   const world = worldOf(settings, await clusterView(options, settings, { groups: [] }));
@@ -21,26 +42,12 @@ export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
   const spelling = defaultImage(settings, resolution, running);
   const image = spelling.kind === 'spelled' ? spelling.image : undefined;
   const reference = referenceOf(image);
-  const isListed = reference === undefined || isAllowed(settings.images.allow, reference);
-  const { isRegional, repository } = resolution.distribution;
-  const isRegionGuessed =
-    isRegional &&
-    running === undefined &&
-    settings.images.defaultRepository === undefined &&
-    reference?.repository === repository;
-  const skipped = reference && findSkippedTag(reference, settings);
   const warnings = [
     ...resolution.warnings,
     ...(spelling.kind === 'needs-suffix'
       ? [`The default is CoreDNS ${resolution.version}. ${askForPin(spelling.example)}`]
       : []),
-    ...(skipped?.isRelease
-      ? [`This tag was never published. Set version.pin to ${skipped.nearest.join(' or ')}.`]
-      : []),
-    ...(isRegionGuessed ? ['Each region has its own registry. Set images.defaultRepository to yours.'] : []),
-    ...(isListed
-      ? []
-      : ['This image is not on images.allow. Mirror and list it, or set images.defaultRepository.']),
+    ...(reference ? warningsAbout(reference, running, world) : []),
   ];
 
   if (options.output === 'json') {
@@ -59,5 +66,5 @@ export async function resolve(options: ResolveOptions): Promise<ExitStatus> {
     warnings.forEach(warn);
     if (image !== undefined) print(image);
   }
-  return image === undefined || skipped?.isRelease ? EXIT.denied : EXIT.fine;
+  return image === undefined || wasNeverPublished(image, settings) ? EXIT.denied : EXIT.fine;
 }

@@ -8,6 +8,9 @@ import { dnsServers } from '../../model/server.js';
 import { workloadName } from '../../model/workload.js';
 import { type World, worldOf } from '../../model/world.js';
 import { type StandingAdvisory, standingAdvisories } from '../../policy/advisories/advisories.js';
+import { standingFindings } from '../../policy/evaluate.js';
+import { findingText } from '../../policy/finding.js';
+import type { RuleId } from '../../policy/rules/index.js';
 import type { Settings } from '../../settings/schema.js';
 import { publishedImage } from '../../versions/default-image.js';
 import { distributionOf } from '../../versions/platform.js';
@@ -59,6 +62,15 @@ function warnOfUnseenCorefiles(rehearsal: Rehearsal): void {
   }
 }
 
+const SURROUNDING_RULES: readonly RuleId[] = ['network-policy', 'pod-placement', 'service-account-rbac'];
+
+/** An upgrade restarts every DNS pod, which is when these faults show. */
+function warnOfSurroundings(rehearsal: Rehearsal): void {
+  const { world } = rehearsal;
+  for (const finding of standingFindings(world, world.settings))
+    if (SURROUNDING_RULES.includes(finding.rule)) rehearsal.warnings.add(findingText(finding));
+}
+
 function startOf(rehearsal: Rehearsal, assumed: boolean): Start {
   const { world } = rehearsal;
   const [running] = runningCoredns(world);
@@ -89,7 +101,10 @@ export function planUpgrade(cluster: ClusterView, to: KubernetesVersion, policy:
   const isAssumed = kubeDns.length === 0 && runningCoredns(world).length === 0;
   const rehearsal = new Rehearsal(settings, cluster, isAssumed);
   if (isAssumed) assumeCoredns(rehearsal);
-  else warnOfUnseenCorefiles(rehearsal);
+  else {
+    warnOfUnseenCorefiles(rehearsal);
+    warnOfSurroundings(rehearsal);
+  }
   const current = startOf(rehearsal, isAssumed);
   const exposedNow = standingAdvisories(rehearsal.world);
 

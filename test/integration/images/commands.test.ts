@@ -123,7 +123,12 @@ describeUnless(await whyNoRegistry())('the images commands, on a real registry',
 
   it('lets check ask about the images that a change introduces, and no others', async () => {
     const ask = (written, ...flags) =>
-      cli(['check', fileOf(deployment(mirror + written)), ...clusterOf(deployment(`${mirror}:v1.12.3`), corednsConfigMap(), armNode), ...flags]);
+      cli([
+        'check',
+        fileOf(deployment(mirror + written)),
+        ...clusterOf(deployment(`${mirror}:v1.12.3`), corednsConfigMap(), armNode),
+        ...flags,
+      ]);
     const denial = { code: 1, stdout: expect.stringContaining('no image for linux/arm64') };
     expect(await ask(':v1.12.2', '--ask-registry')).toMatchObject(denial);
     expect(await ask(':v1.12.1', '--ask-registry')).toMatchObject({ code: 0 });
