@@ -66,9 +66,12 @@ function canonical(key: string, value: unknown): unknown {
   return Array.isArray(value) ? canonicalList(key, value) : canonicalObject(value);
 }
 
-/** The first zone that is no reverse one is where reverse look-ups point to. */
+/** Reverse look-ups point into one of the first zones, at the latest into the first that is no reverse one. */
 function canonicalList(key: string, items: unknown[]): unknown[] {
-  if (key === 'zones') return [(items as string[]).find((zone) => !isReverseZone(zone)), ...items.toSorted()];
+  if (key === 'zones') {
+    const first = (items as string[]).findIndex((zone) => !isReverseZone(zone));
+    return [items.slice(0, first + 1), items.toSorted()];
+  }
   return SETS.has(key) ? items.map(textOfConfig).sort() : items;
 }
 

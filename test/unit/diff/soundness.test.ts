@@ -39,7 +39,7 @@ it.each(JSON.parse(readFileSync(inProject('test/fixtures/pairs-1.13.1.json'), 'u
 describe.each([
   ['logging and probes', root(OUT), root('log', 'errors', 'debug', 'health', 'ready', 'prometheus :9153', 'reload', 'loop', 'loadbalance', OUT)],
   ['caching and TTLs', STOCK, STOCK.replace('cache 30', 'cache 60 { ; prefetch 10 ; }').replace('ttl 30', 'ttl 5')],
-  ['spelling', root('kubernetes cluster.local in-addr.arpa ip6.arpa', 'rewrite name a.test b.test', OUT), `dns://. { ; kubernetes ip6.arpa Cluster.Local. in-addr.arpa ; rewrite stop { ; name exact a.test. b.test. ; } ; ${OUT}:53 ; }`],
+  ['spelling', root('kubernetes cluster.local in-addr.arpa ip6.arpa', 'rewrite name a.test b.test', OUT), `dns://. { ; kubernetes Cluster.Local. ip6.arpa in-addr.arpa ; rewrite stop { ; name exact a.test. b.test. ; } ; ${OUT}:53 ; }`],
   ['the order of blocks and options', `${root(OUT)} ; ${stub('a.test', `${OUT} { ; force_tcp ; except b.a.test c.a.test ; }`)}`, `${stub('a.test:53', `${OUT} { ; except c.a.test ; except b.a.test ; force_tcp ; }`)} ; ${root(OUT)}`],
   ['the order of upstreams that are picked at random', root(`${OUT} 192.0.2.2`), root('forward . 192.0.2.2 192.0.2.1')],
   ['the order of rules that share no name', root('rewrite name a.test x.test', 'rewrite name b.test y.test', 'forward c.test 192.0.2.3', 'forward d.test 192.0.2.4', OUT), root('forward d.test 192.0.2.4', 'forward c.test 192.0.2.3', OUT, 'rewrite name b.test y.test', 'rewrite name a.test x.test')],
@@ -73,6 +73,7 @@ it.each([
   ['next', root(`${OUT} { ; next NXDOMAIN ; }`, 'forward . 192.0.2.2'), root(`${OUT} { ; next SERVFAIL ; }`, 'forward . 192.0.2.2'), 'Corefile:2: "forward" changed'],
   ['failover', root(`${OUT} 192.0.2.2`), root(`${OUT} 192.0.2.2 { ; failover SERVFAIL ; }`), 'the settings of forward changed'],
   ['failover beside an upstream', root(OUT), root(`${OUT} 192.0.2.2 { ; failover SERVFAIL ; }`), 'Corefile:2: "failover" of "forward" changed'],
+  ['the zone that reverse names point into', root('kubernetes cluster.local in-addr.arpa'), root('kubernetes in-addr.arpa cluster.local'), '"kubernetes" changed'],
   ['force_tcp', root(OUT), root(`${OUT} { ; force_tcp ; }`), '"forward" changed'],
   ["an upstream's TLS name", root('forward . tls://192.0.2.1%a.test'), root('forward . tls://192.0.2.1%b.test'), '"forward" changed'],
   ['serve_stale', root('cache', OUT), root('cache { ; serve_stale ; }', OUT), '"cache" was added'],
