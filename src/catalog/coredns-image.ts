@@ -44,6 +44,7 @@ export const PORT_FLAGS = ['dns.port', 'p'];
 export const OWN_FLAGS: readonly CorednsFlag[] = [
   ...flags(['quiet'], ['conf', 'dns.port', 'pidfile']),
   ...flags([], ['p'], { since: '1.8.5' }),
+  ...flags([], ['log-format'], { since: '1.15.0' }),
   ...flags([], ['cpu'], { removedIn: '1.6.0' }),
   ...flags(['log'], [], { removedIn: '1.2.0' }),
 ];

@@ -37,7 +37,7 @@ function* entriesOf(text: string): Generator<Entry> {
   for (const [token] of text.matchAll(TOKEN)) {
     open ??= { line, isIndented: /^[ \t]/.test(token), words: [] };
     depth += Number(token === '(') - Number(token === ')');
-    if (depth < 0) return yield { ...open, unbalanced: ')' };
+    if (depth < 0) break;
     if (/^[ \t;]/.test(token)) isInWord = false;
     else if (!/^[\r\n()]/.test(token)) {
       open.words.push((isInWord ? (open.words.pop() ?? '') : '') + token);
@@ -48,7 +48,7 @@ function* entriesOf(text: string): Generator<Entry> {
     yield open;
     [open, isInWord] = [undefined, false];
   }
-  if (open) yield depth > 0 ? { ...open, unbalanced: '(' } : open;
+  if (open) yield depth === 0 ? open : { ...open, unbalanced: depth > 0 ? '(' : ')' };
 }
 
 class ZoneReader {

@@ -2,7 +2,7 @@
 // Two blocks with the same settings answer alike. A word counts unless a spec says otherwise, so a plugin or an
 // option that nobody has thought about is never taken for harmless.
 import { posix } from 'node:path';
-import { configsOf, type DnsRecord, type ForwardConfig, type PluginConfig } from '../../corefile/config.js';
+import { configsOf, type DnsRecord, type ForwardConfig, type NameMatch, type PluginConfig } from '../../corefile/config.js';
 import { PLUGINS } from '../../corefile/plugins/index.js';
 import type { Release } from '../../corefile/release.js';
 import { effectOfOption } from '../../corefile/setup/options.js';
@@ -88,6 +88,16 @@ interface Part {
   readonly zones?: readonly string[] | undefined;
 }
 
+// A pattern without alternatives or unusual escapes, which ends in whole labels.
+const ENDS_IN_ZONE = /^(?!.*(?:\||\\[\\Q])).*?\\\.((?:[a-z\d-]+\\\.){1,20})\$$/;
+
+function zonesOfMatch({ how, text }: NameMatch): string[] | undefined {
+  if (how === 'exact') return [text];
+  if (how === 'suffix') return /^\../.test(text) ? [text.slice(1)] : undefined;
+  const zone = how === 'regex' ? ENDS_IN_ZONE.exec(text)?.[1] : undefined;
+  return zone === undefined ? undefined : [zone.replaceAll('\\', '')];
+}
+
 /** A configuration that gathers many uses is taken apart again, so that an edit is placed at its own line. */
 function partsOf(config: PluginConfig): Part[] {
   if (config.kind === 'template') return config.templates.map((value) => ({ value, zones: value.zones }));
@@ -99,11 +109,10 @@ function partsOf(config: PluginConfig): Part[] {
       },
     ];
   if (config.kind !== 'rewrite') return [{ value: config }];
-  return config.rules.map((rule) => {
-    const { how, text = '' } = (rule.then === 'stop' && 'match' in rule && rule.match) || {};
-    const isZone = how === 'exact' || (how === 'suffix' && /^\../.test(text));
-    return { value: rule, zones: isZone ? [text.replace(/^\.(?=.)/, '')] : undefined };
-  });
+  return config.rules.map((value) => ({
+    value,
+    zones: value.then === 'stop' && 'match' in value && value.match ? zonesOfMatch(value.match) : undefined,
+  }));
 }
 
 /** Sorts each run of uses of which no two can take the same name, since their order then means nothing. */
@@ -173,29 +182,32 @@ function filesRead(
     .map(([path, version]) => ['file', path, version]);
 }
 
-function pluginSettings(
-  name: string,
-  uses: readonly number[],
-  block: ServerBlock,
-  context: SettingsContext,
-): Setting[] {
-  const spec = PLUGINS.get(name);
+/** An import that was not read may hold more lines of a use, or another use that comes first. */
+const importsAround = (index: number, mayRepeat: boolean, { unreadImports = [] }: ServerBlock) =>
+  unreadImports.filter(({ usesBefore, wordsBefore }) =>
+    wordsBefore === undefined ? mayRepeat && usesBefore <= index : usesBefore === index,
+  );
+
+/** What is placed at no use of the plugin goes with the first. */
+function partsByUse(configs: readonly PluginConfig[], uses: readonly Directive[]): Map<Position | undefined, Part[]> {
+  const parts = new Map<Position | undefined, Part[]>(uses.map(({ name }) => [name, []]));
+  for (const part of configs.flatMap(partsOf)) (parts.get(part.value.at) ?? parts.get(uses[0]?.name))?.push(part);
+  return parts;
+}
+
+/** `uses` are by their place among the block's directives. */
+function pluginSettings(name: string, uses: ReadonlyMap<number, Directive>, block: ServerBlock, context: SettingsContext): Setting[] {
+  const { effect, repeat } = PLUGINS.get(name) ?? {};
   const configs = block.plugins.filter(({ plugin }) => plugin === name);
-  const isOpen = spec === undefined || configs.some(isUnread);
+  const isOpen = !PLUGINS.has(name) || configs.some(isUnread);
   const isNeeded = mattersHere(name, configs, block, context);
-  if (spec?.effect === 'none' && !isOpen && !isNeeded) return [];
-  const parts = new Map(configs.flatMap(partsOf).map((part) => [part.value.at, part]));
+  if (effect === 'none' && !isOpen && !isNeeded) return [];
+  const parts = partsByUse(configs, [...uses.values()]);
   // Where a line names no zones, they are the block's keys.
-  const keys = counts(spec?.effect) || isOpen ? block.keys.map(({ zone }) => zone).join(' ') : '';
-  const mayRepeat = context.release.pick(spec?.repeat) !== 'error';
+  const keys = counts(effect) || isOpen ? block.keys.map(({ zone }) => zone).join(' ') : '';
   const settings: Setting[] = [];
-  for (const index of uses) {
-    const use = block.directives[index];
-    if (use === undefined) continue;
-    // An import that was not read may hold more lines of this use, or another use that comes first.
-    const imports = (block.unreadImports ?? []).filter(({ usesBefore, wordsBefore }) =>
-      wordsBefore === undefined ? mayRepeat && usesBefore <= index : usesBefore === index,
-    );
+  uses.forEach((use, index) => {
+    const imports = importsAround(index, context.release.pick(repeat) !== 'error', block);
     const own = wordsOf(use, isOpen || imports.some(({ wordsBefore }) => wordsBefore !== undefined), context);
     const words = [
       // A TTL is the only number that these plugins take.
@@ -204,24 +216,18 @@ function pluginSettings(
       ...imports.map(({ target, wordsBefore }) => ['import', target, String(wordsBefore)]),
       ...filesRead(own, isOpen, context),
     ];
-    const part = parts.get(use.name);
+    const [part, ...more] = parts.get(use.name) ?? [];
     const lines = [use, ...use.options].map((each) => lineOf(each.name));
-    if (part === undefined && words.length === 0) settings[0]?.lines.push(...lines);
-    else
-      settings.push({
-        at: use.name,
-        lines,
-        configured: textOfConfig([part?.value, keys]),
-        words,
-        zones: part?.zones,
-      });
-  }
+    const configured = textOfConfig([part?.value, more, keys]);
+    if (part === undefined && words.length === 0) for (const line of lines) settings[0]?.lines.push(line);
+    else settings.push({ at: use.name, lines, configured, words, zones: more.length === 0 ? part?.zones : undefined });
+  });
   return inCanonicalOrder(settings);
 }
 
 /** By plugin, in the order in which they take effect. */
 export function settingsOf(block: ServerBlock, context: SettingsContext): Map<string, Setting[]> {
-  const uses = new Map<string, number[]>();
-  for (const [index, { name }] of block.directives.entries()) entryOf(uses, name.text, () => []).push(index);
-  return new Map([...uses].map(([name, indexes]) => [name, pluginSettings(name, indexes, block, context)]));
+  const uses = new Map<string, Map<number, Directive>>();
+  for (const [index, use] of block.directives.entries()) entryOf(uses, use.name.text, () => new Map()).set(index, use);
+  return new Map([...uses].map(([name, each]) => [name, pluginSettings(name, each, block, context)]));
 }

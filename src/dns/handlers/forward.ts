@@ -21,17 +21,19 @@ export interface WayBack {
   readonly label: string;
 }
 
+function wayByVariable(word: Word, { ownHosts = [], ownAddresses = AddressSet.ALL }: Surroundings): WayBack | undefined {
+  const [, host = '', port = '53'] = /^(\{[^:]*\})(?::(\d+))?$/.exec(word.text) ?? [];
+  if (!ownHosts.includes(host)) return undefined;
+  const destination = { scheme: 'dns', ip: undefined, port: Number(port) };
+  return { word, destination, clients: ownAddresses, label: "the pod's own address" };
+}
+
 export function wayBack(upstream: Upstream, surroundings: Surroundings): WayBack | undefined {
   const { word } = upstream;
   const { aliases = [], resolvers: [resolver] = [], ownAddresses = AddressSet.ALL } = surroundings;
   if (upstream.kind === 'file' && upstream.path === RESOLV_CONF && resolver !== undefined)
     return wayBack({ word, kind: 'address', scheme: 'dns', ip: resolver, port: 53 }, surroundings);
-  if (upstream.kind !== 'address') {
-    const [, host = '', port = '53'] = /^(\{[^:]*\})(?::(\d+))?$/.exec(word.text) ?? [];
-    const destination = { scheme: 'dns', ip: undefined, port: Number(port) };
-    const isOwn = surroundings.ownHosts?.includes(host) === true;
-    return isOwn ? { word, destination, clients: ownAddresses, label: "the pod's own address" } : undefined;
-  }
+  if (upstream.kind !== 'address') return wayByVariable(word, surroundings);
   const { scheme, ip, port } = upstream;
   if (isLoopback(ip) || isUnspecified(ip)) {
     // Linux sends to loopback what is addressed to the unspecified address, and from loopback's first address.

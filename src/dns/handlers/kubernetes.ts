@@ -102,12 +102,10 @@ function formFault(
   return kind === 'pod' && config.pods === 'disabled' ? noSuchName('has pod names switched off') : undefined;
 }
 
-/** A namespace's own name exists, and has no records. For TXT, a name without records is taken not to exist. */
+/** A namespace's own name has no records. For TXT, a name without records is taken not to exist. */
 function serveNamespace(config: KubernetesConfig, question: Question, turn: Turn): Outcomes | undefined {
-  const name = shown(question.name);
-  if (question.type === 'TXT' || turn.surroundings.isAbsent?.(question.name) === true)
-    return miss(config, question, turn, noSuchName(`finds no ${name}`));
-  return emptyReply(config, question, turn, `has no records for ${name}, the name of a namespace`);
+  if (question.type === 'TXT') return miss(config, question, turn, noSuchName(`finds no ${shown(question.name)}`));
+  return lookUp(config, question, turn, "the cluster's namespaces, whose own names have no records");
 }
 
 /** With `pods insecure` the address is read from the name, as in 192-0-2-7.shop.pod. */

@@ -34,6 +34,18 @@ function addressesAsked(server: DnsServer, sockets: readonly Listener[], world: 
 
 const bindOf = (host: string): string => (host === '' ? 'without "bind"' : `with "bind ${shown(host)}"`);
 
+function missingZone(sockets: readonly Listener[], { sure, maybe }: ReturnType<typeof listenersAt>): Lint[] {
+  const served = sockets.flatMap(({ host, zones }) => [...zones].map(([zone, blocks]) => ({ host, zone, blocks })));
+  const count = new Set(served.map(({ zone }) => zone)).size;
+  const lacking = [...maybe, ...sure].find(({ zones }) => zones.size < count);
+  const missing = served.find(({ zone }) => lacking?.zones.has(zone) === false);
+  const key = missing?.blocks[0]?.key;
+  if (sure.length === 0 || !lacking || !missing || !key) return [];
+  const share = maybe.length > 0 ? 'may get' : sure.length > 1 ? 'gets a share of' : 'gets';
+  const message = `blocks on port ${key.port} bind differently, so CoreDNS opens a socket for each kind. The one for the blocks ${bindOf(lacking.host)} ${share} the pods' questions, and lacks the block ${quotedWord(key.word.text)}, which is ${bindOf(missing.host)}. Give every block on the port the same bind line, or none.`;
+  return [{ at: key.word, identity: `socket without ${missing.zone}`, message }];
+}
+
 /** A zone that is missing from a socket at which the pods' questions arrive. */
 export function splitSockets(server: DnsServer, world: World): Lint[] {
   const { corefile, flavour } = server;
@@ -41,24 +53,10 @@ export function splitSockets(server: DnsServer, world: World): Lint[] {
   const sockets = listenersOnPort(corefile, { scheme: 'dns', port }).filter((each) => !isOnLoopback(each));
   if (sockets.length < 2) return [];
   const around = surroundingsOf(server, world);
-  const zones = new Map(
-    sockets.flatMap(({ host, zones }) =>
-      [...zones].map(([zone, [first]]) => [zone, { host, first }] as const),
-    ),
-  );
-  for (const ip of addressesAsked(server, sockets, world).slice(0, MOST_ADDRESSES)) {
-    const { sure, maybe } = listenersAt(sockets, { scheme: 'dns', port, ip }, around);
-    const lacking = (sure.length === 0 ? [] : [...maybe, ...sure]).find(
-      (each) => each.zones.size < zones.size,
-    );
-    const [zone, { host = '', first = undefined } = {}] =
-      [...zones].find(([each]) => lacking?.zones.has(each) === false) ?? [];
-    if (lacking === undefined || zone === undefined || first === undefined) continue;
-    const share = maybe.length > 0 ? 'may get' : sure.length > 1 ? 'gets a share of' : 'gets';
-    const message = `blocks on port ${port} bind differently, so CoreDNS opens a socket for each kind. The one for the blocks ${bindOf(lacking.host)} ${share} the pods' questions, and lacks the block ${quotedWord(first.key.word.text)}, which is ${bindOf(host)}. Give every block on the port the same bind line, or none.`;
-    return [{ at: first.key.word, identity: `socket without ${zone}`, message }];
-  }
-  return [];
+  return addressesAsked(server, sockets, world)
+    .slice(0, MOST_ADDRESSES)
+    .flatMap((ip) => missingZone(sockets, listenersAt(sockets, { scheme: 'dns', port, ip }, around)))
+    .slice(0, 1);
 }
 
 const addressOf = (host: string, port: number | undefined): string => {

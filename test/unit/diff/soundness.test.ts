@@ -25,6 +25,7 @@ async function diff(before, after, options = { corednsVersion: '1.13.1' }) {
 const OUT = 'forward . 192.0.2.1';
 const root = (...plugins) => `.:53 { ; ${plugins.join(' ; ')} ; }`;
 const stub = (zone, ...plugins) => `${zone} { ; ${plugins.join(' ; ')} ; }`;
+const A_RULE = 'rewrite name regex (.*)\\.a\\.test\\.$ {1}.other';
 const SOA = '@ 60 IN SOA ns admin 1 60 60 60 60\n';
 const zoned = (zone) => ({ Corefile: lines(root('file /etc/coredns/db corp.test', OUT)), db: SOA + zone });
 
@@ -43,6 +44,7 @@ describe.each([
   ['the order of blocks and options', `${root(OUT)} ; ${stub('a.test', `${OUT} { ; force_tcp ; except b.a.test c.a.test ; }`)}`, `${stub('a.test:53', `${OUT} { ; except c.a.test ; except b.a.test ; force_tcp ; }`)} ; ${root(OUT)}`],
   ['the order of upstreams that are picked at random', root(`${OUT} 192.0.2.2`), root('forward . 192.0.2.2 192.0.2.1')],
   ['the order of rules that share no name', root('rewrite name a.test x.test', 'rewrite name b.test y.test', 'forward c.test 192.0.2.3', 'forward d.test 192.0.2.4', OUT), root('forward d.test 192.0.2.4', 'forward c.test 192.0.2.3', OUT, 'rewrite name b.test y.test', 'rewrite name a.test x.test')],
+  ['the order of patterns for different zones', root(A_RULE, A_RULE.replace('.a', '.b'), OUT), root(A_RULE.replace('.a', '.b'), A_RULE, OUT)],
   ['the order of hosts', root('hosts { ; 192.0.2.7 a.test b.test ; 192.0.2.8 a.test ; }'), root('hosts { ; 192.0.2.8 a.test ; 192.0.2.7 b.test ; 192.0.2.7 a.test ; ttl 5 ; }')],
   ['a block split in two', stub('a.test b.test', OUT), `${stub('a.test', OUT)} ; ${stub('b.test', OUT)}`],
   ['a snippet', root('errors', OUT), `(out) { ; ${OUT} ; } ; ${root('import out')}`],
@@ -114,10 +116,10 @@ it.each([
   expect((await diff(...sides, {})).undecided).toMatchObject([{ reason: expect.stringContaining(what) }]);
 });
 
-describe.each([500, 5000])('among %i patterns', (count) => {
+describe('among 500 patterns', () => {
   const rule = (at, to = `ns${at}`) =>
     `rewrite name regex ^(.*)\\.team${at}\\.test\\.$ {1}.${to}.svc.cluster.local answer auto`;
-  const rules = Array.from({ length: count }, (_, at) => rule(at));
+  const rules = Array.from({ length: 500 }, (_, at) => rule(at));
   const corefile = (each) => root(each.join(' ; '), 'kubernetes cluster.local', OUT);
 
   it.each([

@@ -226,7 +226,6 @@ it.each([
   ['kubernetes cluster.local', 'SOA cluster.local', 'kubernetes'],
   ['kubernetes cluster.local', 'NS cluster.local', 'kubernetes'],
   ['kubernetes cluster.local', 'svc.cluster.local', 'NOERROR by kubernetes'],
-  ['kubernetes cluster.local', 'shop.svc.cluster.local', 'NOERROR by kubernetes'],
   ['kubernetes cluster.local', 'TXT svc.cluster.local', 'NXDOMAIN by kubernetes'],
   ['kubernetes cluster.local', 'SOA web.shop.svc.cluster.local', 'NOERROR by kubernetes'],
   ['template IN A { ; answer "{{ .name }} 60 IN A 192.0.2.1" ; }', 'a.test', 'SERVFAIL by template'],

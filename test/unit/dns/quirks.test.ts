@@ -188,7 +188,7 @@ describe('autopath', () => {
   it('may not know a pod that labels leaves out', () => {
     const selecting = corefile('@kubernetes').replace('pods verified', 'pods verified ; labels app');
     expect(ways(selecting, 'shop.svc.cluster.local', { surroundings: { clientNamespace: 'shop' } })).toEqual([
-      'NOERROR by kubernetes',
+      'kubernetes',
       'SERVFAIL by autopath',
     ]);
   });
@@ -204,8 +204,8 @@ describe('autopath', () => {
     const from = (clientNamespace) =>
       ways(corefile('@kubernetes'), 'shop.svc.cluster.local', { surroundings: { clientNamespace } });
     expect(from('shop')).toEqual(['SERVFAIL by autopath']);
-    expect(from('default')).toEqual(['NOERROR by kubernetes']);
-    expect(from(undefined)).toEqual(['NOERROR by kubernetes', 'SERVFAIL by autopath']);
+    expect(from('default')).toEqual(['kubernetes']);
+    expect(from(undefined)).toEqual(['kubernetes', 'SERVFAIL by autopath']);
   });
 
   it.each([
