@@ -84,9 +84,9 @@ class ZoneReader {
     if (isFault(owner)) return owner;
     this.#owner = owner;
     const reading = this.#record(owner, rest, entry);
-    return isFault(reading) && /^(?:#|\/\/)/.test(first)
-      ? { complaint: 'is not a comment, which starts with ; in a zone file' }
-      : reading;
+    if (!isFault(reading)) return reading;
+    if (first.startsWith('\uFEFF')) return { complaint: 'starts with a byte order mark' };
+    return /^(?:#|\/\/)/.test(first) ? { complaint: 'has a comment that does not start with ;' } : reading;
   }
 
   #directive(name: string, [value = '', ...rest]: readonly string[], entry: Entry): Reading<DnsRecord[]> {

@@ -2,7 +2,13 @@
 // Two blocks with the same settings answer alike. A word counts unless a spec says otherwise, so a plugin or an
 // option that nobody has thought about is never taken for harmless.
 import { posix } from 'node:path';
-import { configsOf, type DnsRecord, type ForwardConfig, type NameMatch, type PluginConfig } from '../../corefile/config.js';
+import {
+  configsOf,
+  type DnsRecord,
+  type ForwardConfig,
+  type NameMatch,
+  type PluginConfig,
+} from '../../corefile/config.js';
 import { PLUGINS } from '../../corefile/plugins/index.js';
 import type { Release } from '../../corefile/release.js';
 import { effectOfOption } from '../../corefile/setup/options.js';
@@ -189,14 +195,23 @@ const importsAround = (index: number, mayRepeat: boolean, { unreadImports = [] }
   );
 
 /** What is placed at no use of the plugin goes with the first. */
-function partsByUse(configs: readonly PluginConfig[], uses: readonly Directive[]): Map<Position | undefined, Part[]> {
+function partsByUse(
+  configs: readonly PluginConfig[],
+  uses: readonly Directive[],
+): Map<Position | undefined, Part[]> {
   const parts = new Map<Position | undefined, Part[]>(uses.map(({ name }) => [name, []]));
-  for (const part of configs.flatMap(partsOf)) (parts.get(part.value.at) ?? parts.get(uses[0]?.name))?.push(part);
+  for (const part of configs.flatMap(partsOf))
+    (parts.get(part.value.at) ?? parts.get(uses[0]?.name))?.push(part);
   return parts;
 }
 
 /** `uses` are by their place among the block's directives. */
-function pluginSettings(name: string, uses: ReadonlyMap<number, Directive>, block: ServerBlock, context: SettingsContext): Setting[] {
+function pluginSettings(
+  name: string,
+  uses: ReadonlyMap<number, Directive>,
+  block: ServerBlock,
+  context: SettingsContext,
+): Setting[] {
   const { effect, repeat } = PLUGINS.get(name) ?? {};
   const configs = block.plugins.filter(({ plugin }) => plugin === name);
   const isOpen = !PLUGINS.has(name) || configs.some(isUnread);
@@ -220,7 +235,14 @@ function pluginSettings(name: string, uses: ReadonlyMap<number, Directive>, bloc
     const lines = [use, ...use.options].map((each) => lineOf(each.name));
     const configured = textOfConfig([part?.value, more, keys]);
     if (part === undefined && words.length === 0) for (const line of lines) settings[0]?.lines.push(line);
-    else settings.push({ at: use.name, lines, configured, words, zones: more.length === 0 ? part?.zones : undefined });
+    else
+      settings.push({
+        at: use.name,
+        lines,
+        configured,
+        words,
+        zones: more.length === 0 ? part?.zones : undefined,
+      });
   });
   return inCanonicalOrder(settings);
 }
@@ -228,6 +250,7 @@ function pluginSettings(name: string, uses: ReadonlyMap<number, Directive>, bloc
 /** By plugin, in the order in which they take effect. */
 export function settingsOf(block: ServerBlock, context: SettingsContext): Map<string, Setting[]> {
   const uses = new Map<string, Map<number, Directive>>();
-  for (const [index, use] of block.directives.entries()) entryOf(uses, use.name.text, () => new Map()).set(index, use);
+  for (const [index, use] of block.directives.entries())
+    entryOf(uses, use.name.text, () => new Map()).set(index, use);
   return new Map([...uses].map(([name, each]) => [name, pluginSettings(name, each, block, context)]));
 }

@@ -21,7 +21,10 @@ export interface WayBack {
   readonly label: string;
 }
 
-function wayByVariable(word: Word, { ownHosts = [], ownAddresses = AddressSet.ALL }: Surroundings): WayBack | undefined {
+function wayByVariable(
+  word: Word,
+  { ownHosts = [], ownAddresses = AddressSet.ALL }: Surroundings,
+): WayBack | undefined {
   const [, host = '', port = '53'] = /^(\{[^:]*\})(?::(\d+))?$/.exec(word.text) ?? [];
   if (!ownHosts.includes(host)) return undefined;
   const destination = { scheme: 'dns', ip: undefined, port: Number(port) };

@@ -104,7 +104,8 @@ function formFault(
 
 /** A namespace's own name has no records. For TXT, a name without records is taken not to exist. */
 function serveNamespace(config: KubernetesConfig, question: Question, turn: Turn): Outcomes | undefined {
-  if (question.type === 'TXT') return miss(config, question, turn, noSuchName(`finds no ${shown(question.name)}`));
+  if (question.type === 'TXT')
+    return miss(config, question, turn, noSuchName(`finds no ${shown(question.name)}`));
   return lookUp(config, question, turn, "the cluster's namespaces, whose own names have no records");
 }
 

@@ -35,7 +35,9 @@ function addressesAsked(server: DnsServer, sockets: readonly Listener[], world: 
 const bindOf = (host: string): string => (host === '' ? 'without "bind"' : `with "bind ${shown(host)}"`);
 
 function missingZone(sockets: readonly Listener[], { sure, maybe }: ReturnType<typeof listenersAt>): Lint[] {
-  const served = sockets.flatMap(({ host, zones }) => [...zones].map(([zone, blocks]) => ({ host, zone, blocks })));
+  const served = sockets.flatMap(({ host, zones }) =>
+    [...zones].map(([zone, blocks]) => ({ host, zone, blocks })),
+  );
   const count = new Set(served.map(({ zone }) => zone)).size;
   const lacking = [...maybe, ...sure].find(({ zones }) => zones.size < count);
   const missing = served.find(({ zone }) => lacking?.zones.has(zone) === false);
