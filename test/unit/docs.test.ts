@@ -6,9 +6,9 @@ import { generatedFiles } from '../../scripts/generated-files.js';
 import { inProject } from '../../scripts/project-files.js';
 import { buildProgram } from '../../src/cli/program.js';
 import { Metrics } from '../../src/server/metrics.js';
-import { parseSettings } from '../../src/policy/policy-file.js';
+import { parseSettings, policyJsonSchema } from '../../src/policy/policy-file.js';
 import { RULE_IDS, RULES } from '../../src/policy/rules/index.js';
-import { policyJsonSchema } from '../../src/policy/policy-file.js';
+import { commandsOf } from '../support/manual.js';
 
 const read = (path) => readFileSync(inProject(path), 'utf8');
 const filesIn = (folder, ending) =>
@@ -83,14 +83,29 @@ it('docs/metrics.md lists every metric with its labels, and the alerts use no ot
   expect(alerted.filter((used) => !own.some(({ name }) => used.startsWith(name)))).toEqual([]);
 });
 
-it.each(buildProgram().commands.map((command) => [command.name(), command]))(
-  'every flag of %s is documented',
-  (name, { options }) => {
-    const [[page]] = captures(read('docs/commands.md'), new RegExp(`\\[\`${name}\`\\]\\(([^#)]*)`, 'g'));
-    const text = read('docs/commands.md') + (page ? read(`docs/${page}`) : '');
-    expect(options.map(({ long }) => long).filter((flag) => !text.includes(flag))).toEqual([]);
-  },
-);
+describe('the commands', () => {
+  const { commands } = buildProgram();
+
+  it('are all listed', () => {
+    const listed = captures(read('docs/commands.md'), /^\| \[`(\w+)`\]/gm).flat();
+    expect(listed.sort()).toEqual(commands.map((command) => command.name()).sort());
+  });
+
+  it('have every flag that an example passes', () => {
+    const unknown = commandsOf('coredns-guard').flatMap(({ line, args }) => {
+      const named = (among, name) => among?.find((command) => command.name() === name);
+      const command = named(named(commands, args[0])?.commands, args[1]) ?? named(commands, args[0]);
+      const flags = line.split(/ [#|;]/)[0].match(/(?<= )--[a-z-]+/g) ?? [];
+      return flags.filter((flag) => !command?.options.some(({ long }) => long === flag));
+    });
+    expect(unknown).toEqual([]);
+  });
+});
+
+it('the manual has at most 20,000 words, so that people finish it', () => {
+  const text = ['README.md', ...filesIn('docs', '.md')].map(read).join('\n');
+  expect(text.match(/\S+/g).length).toBeLessThanOrEqual(20_000);
+});
 
 it.each(PAGES)('every link in %s leads somewhere', (page) => {
   const anchorsOf = (path) =>
