@@ -404,6 +404,6 @@ describeOnCluster('the audit, Events and status', () => {
 
     expectAdmitted(await cluster.apply(SERVICE));
     expect((await status()).code).toBe(0);
-    await expect.poll(alerts, PATIENCE).toEqual([]);
+    await expect.poll(alerts, PATIENCE).toEqual([{ alertname: 'CorednsWasDown', severity: 'warning' }]);
   });
 });

@@ -118,7 +118,7 @@ describeOnCluster('on a real API server', () => {
     await removePods(plane());
     expectAdmitted(await cluster.apply(corednsConfigMap(corefile({ plugins: ['log'] }))));
     expectAdmitted(
-      await cluster.apply(running(image('1.11.3'), corefile({ forward: ['max_concurrent 9'] }))),
+      await cluster.apply(running(image('1.11.3'))),
     );
     await pretendRollout(plane());
     await expect.poll(numbers, PATIENCE).toEqual([2, 1]);
