@@ -105,7 +105,7 @@ export class AuditEvents {
 
   #queryEvent({ observed, queried }: Survey): GuardEvent[] {
     const now = this.#parts.now();
-    const result = JSON.stringify(queried ?? null);
+    const result = JSON.stringify([queried?.query, queried?.failedNames]);
     if (result !== this.#query.result) this.#query = { result, since: now };
     const event =
       observed?.service && queried && queryEvent(observed.service, queried, { ...this.#query, now });

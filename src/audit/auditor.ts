@@ -83,7 +83,7 @@ export class Auditor {
     const report = await auditReportBy(engine, survey, settings);
     const published = this.#events.publish(report, survey);
     this.#report = { ...report, outages: this.#events.outages };
-    await Promise.all([published, keeper?.keepIfServed(report, survey.view, this.#now())]);
+    await Promise.all([published, keeper?.keepIfServed(report, survey, this.#now())]);
     this.#dueAt = Math.min(
       this.#dueAt,
       keeper?.dueAt ?? Infinity,

@@ -35,6 +35,8 @@ export interface QueryReport {
   readonly query: QueryResult | string;
   /** The query got no reply, and a policy explains that. */
   readonly isCutOff?: boolean;
+  /** A newer query than this one is under way. */
+  readonly isPending?: boolean;
   readonly failedNames?: readonly FailedName[] | undefined;
   readonly sawServiceDeleted?: boolean;
 }
@@ -48,6 +50,10 @@ class RepeatedQuestion {
   #reply: DnsReply | undefined;
   #repliedAt = -Infinity;
   #asking: Promise<void> | undefined;
+
+  get isPending(): boolean {
+    return this.#asking !== undefined;
+  }
 
   /** `onNews` is called if another result comes after this call has given up on it. */
   async latest(ask: () => Promise<DnsReply>, reuseMs: number, onNews: () => void) {
@@ -91,8 +97,10 @@ export function ownQuery({ cutOffBy, onNews, exchangeWith = overUdp }: OwnQueryP
 
     const { name } = serviceName(API_SERVICE, domain);
     const ask = () => askAddress(exchangeWith(address, DNS_PORT, SERVICE_TIMEOUT_MS), name);
-    const reply = await repeated(address, name).latest(ask, SERVICE_REUSE_MS, onNews);
-    if (reply === undefined) return { query: 'the first one is under way.' };
+    const question = repeated(address, name);
+    const reply = await question.latest(ask, SERVICE_REUSE_MS, onNews);
+    const { isPending } = question;
+    if (reply === undefined) return { query: 'the first one is under way.', isPending };
     if (reply.rcode === 'NXDOMAIN' && networkOf(world).domain === undefined && corefiles.size === 0)
       return {
         query: `${name} does not exist, but the cluster may have another domain. Set dns.clusterDomain.`,
@@ -101,7 +109,7 @@ export function ownQuery({ cutOffBy, onNews, exchangeWith = overUdp }: OwnQueryP
     const isAnswered = hasRecords(reply);
     const detail = `The guard asked ${address} for ${name.slice(0, -1)} and got ${isAnswered ? 'an address' : replyText(reply)}.`;
     if (isAnswered)
-      return { query: { isAnswered, detail }, failedNames: await failedNamesAt(address, world) };
+      return { query: { isAnswered, detail }, isPending, failedNames: await failedNamesAt(address, world) };
     const policies = reply === NO_ANSWER ? await cutOffBy(path, world) : [];
     if (policies.length === 0) return { query: { isAnswered, detail } };
     return {

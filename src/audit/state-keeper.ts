@@ -14,7 +14,7 @@ import type { ObservedService } from '../model/observations.js';
 import { isRunning } from '../model/path/service-path.js';
 import { isDenial } from '../policy/finding.js';
 import type { EventRecorder } from './events.js';
-import type { AuditReport } from './report.js';
+import type { AuditReport, Survey } from './report.js';
 
 // A query may still be answered by what kube-proxy had before, and `loop` ends a pod soon after its start.
 const SERVED_FOR_MS = 1500;
@@ -98,12 +98,13 @@ export class StateKeeper {
     return this.#serving?.dueAt ?? Infinity;
   }
 
-  async keepIfServed(report: AuditReport, view: ClusterView, now: number): Promise<void> {
+  async keepIfServed(report: AuditReport, { view, queried }: Survey, now: number): Promise<void> {
     const members = servingMembers(report, view);
     const version = JSON.stringify(members?.map(({ id, object }) => [objectKey(id), versionOf(object)]));
     if (members === undefined) this.#serving = undefined;
     else if (version !== this.#serving?.version) this.#serving = { version, dueAt: now + SERVED_FOR_MS };
-    else if (now >= this.#serving.dueAt) {
+    // The last answer may be an earlier state's.
+    else if (now >= this.#serving.dueAt && queried?.isPending !== true) {
       const kept = await this.#keep(members, now);
       this.#serving.dueAt = now + (kept.ok ? CONFIRM_MS : RETRY_MS);
       if (!kept.ok) await this.#complain(members, kept.reason);

@@ -12,6 +12,7 @@ import { CHART, CONFIGURATIONS, RELEASE } from '../support/chart.js';
 import { HIDDEN_FAULTS, hideAndRestart } from './comeback.js';
 import { dnsSurroundings, listOf, quickCoredns } from './dns-objects.js';
 import { COREDNS, GUARD, type GuardedNode, NAMESPACE, PATIENTLY } from './guarded-node.js';
+import { lockAndPull } from './mirror.js';
 import { breakAndRepair, OUTAGES, stallAndRepair, STUCK_ROLLOUTS } from './outages.js';
 import { POD_STARTS, removePodStarts, tryPodStarts } from './pod-starts.js';
 import { describeNode, startNode } from './use-node.js';
@@ -125,6 +126,8 @@ describeNode('on a real node', () => {
     await lab.expectRecovery();
     await expect.poll(() => lab.findingsMetric('dns-outage'), PATIENTLY).toEqual([0, 0]);
   });
+
+  it('holds CoreDNS to a locked mirror', () => lockAndPull(lab));
 
   for (const outage of chosen(OUTAGES))
     it(`speaks up before, and status fails during, the outage when ${outage.name}`, () =>

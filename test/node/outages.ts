@@ -62,7 +62,6 @@ export const OUTAGES: readonly Outage[] = [
     name: 'the Service sends to another port',
     cause: (lab) => lab.forcePast('dns-service', dnsService({ targetPort: 5353 })),
     finding: 'It sends to port 5353',
-    isQuick: true,
   },
   {
     name: 'the ConfigMap is deleted and the pods restart',

@@ -147,7 +147,7 @@ async function confirmLive(
   }
   const { isLive, detail, unchecked } = await waitUntilLive(cluster, settings, {
     seconds,
-    asksUpstreams: false,
+    isStrict: false,
   });
   const next =
     'To wait longer, run "coredns-guard status --wait". For another state, see "coredns-guard restore --list".';

@@ -61,7 +61,7 @@ export const differences = ({ objects }: WholeState, live: LiveObjects): Step[] 
 export const markFor = ({ number }: KeptState, time: Date): string => `${number} ${time.toISOString()}`;
 
 /** Whether an unfinished run has put this object back, and nobody has changed it since. */
-export function wasWritten(kept: KeptObject, { number }: KeptState, live: LiveObjects): boolean {
+function wasWritten(kept: KeptObject, { number }: KeptState, live: LiveObjects): boolean {
   const raw = live.get(keyOf(kept));
   const [marked, time = ''] = String(valueAt(raw, ['metadata', 'annotations', RESTORING_ANNOTATION])).split(
     ' ',

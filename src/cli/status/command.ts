@@ -30,7 +30,7 @@ async function waitIfAsked(cluster: NamedCluster, given: UsedPolicy | undefined,
   if (options.wait === undefined) return undefined;
   const { waitUntilLive } = await import('./wait.js');
   const { settings } = await policyOf(cluster.api, given, options);
-  return waitUntilLive(cluster, settings, { seconds: options.wait, asksUpstreams: true });
+  return waitUntilLive(cluster, settings, { seconds: options.wait, isStrict: true });
 }
 
 export async function status(options: StatusOptions): Promise<ExitStatus> {

@@ -4,7 +4,9 @@ import { askAddress, askName, hasRecords, isServed, replyText } from '../../audi
 import { Observer } from '../../audit/observe.js';
 import { NO_QUERY } from '../../audit/own-query.js';
 import { corefileText } from '../../audit/pod-corefiles.js';
+import { publishedQuery } from '../../audit/query-events.js';
 import type { KubeApi } from '../../cluster/api.js';
+import { itemLister } from '../../cluster/items.js';
 import { LiveCluster } from '../../cluster/live-cluster.js';
 import { shown } from '../../dns/names.js';
 import { objectKey } from '../../kube/types.js';
@@ -31,8 +33,8 @@ const MAX_PODS_ASKED = 16;
 
 export interface WaitOptions {
   readonly seconds: number;
-  /** Also for the names in `dns.expect`. */
-  readonly asksUpstreams: boolean;
+  /** The names in `dns.expect` and the guard's own query must succeed too. */
+  readonly isStrict: boolean;
 }
 
 export interface WaitResult {
@@ -58,9 +60,10 @@ export interface LiveDns {
 export function dnsReader(
   { api, kubernetes }: NamedCluster,
   settings: Settings,
+  query = NO_QUERY,
 ): () => Promise<LiveDns | string> {
   const cluster = new LiveCluster({ api, kubernetes, settings, groups: [] });
-  const observer = new Observer({ api, settings, query: NO_QUERY, deadlineMs: READ_DEADLINE_MS });
+  const observer = new Observer({ api, settings, query, deadlineMs: READ_DEADLINE_MS });
   let hasRead = false;
   return async () => {
     const reading = await cluster.poll(READ_DEADLINE_MS);
@@ -114,12 +117,20 @@ function pendingOf(backend: Backend, observed: ObservedService): string | undefi
   return pod?.corefile && `Pod ${printable(pod.name)} ${corefileText(pod.corefile)}.`;
 }
 
+/** A port-forward goes round the Service, so only the guard's query shows that the Service works. */
+function serviceFaultOf(observed: ObservedService): string | undefined {
+  const { id, query, failedNames: [failed] = [] } = observed;
+  if (hasNoReadyEndpoint(observed)) return `${labelOf(id)} has no ready endpoint.`;
+  if (query?.isAnswered === false) return query.detail;
+  return failed && `The guard got ${printable(failed.reply)} for ${shown(failed.name)}.`;
+}
+
 /** Undefined if it answers. */
 async function silenceOf(
   api: KubeApi,
   { backend, pod }: { readonly backend: Backend; readonly pod: ObservedPod },
   { served: { domain }, world }: LiveDns,
-  { asksUpstreams }: WaitOptions,
+  { isStrict }: WaitOptions,
 ): Promise<string | undefined> {
   const exchange = podExchange(api, { ...backend.workload, name: pod.name }, backend.pod, world);
   const own = domain === undefined ? [] : [serviceName(API_SERVICE, domain).name];
@@ -128,7 +139,7 @@ async function silenceOf(
       const reply = await askAddress(exchange, name);
       return hasRecords(reply) ? [] : [{ name, reply }];
     }),
-    ...(asksUpstreams ? world.settings.dns.expect : []).map(async (question) => {
+    ...(isStrict ? world.settings.dns.expect : []).map(async (question) => {
       const reply = await askName(exchange, question);
       return isServed(reply) ? [] : [{ name: question.name, reply }];
     }),
@@ -149,8 +160,7 @@ async function progressOf(api: KubeApi, dns: LiveDns, options: WaitOptions): Pro
     backends.map((backend) => failureOf(backend, dns)).find(Boolean);
   if (failure !== undefined) return { state: 'failed', detail: failure };
   const pending =
-    backends.map((backend) => pendingOf(backend, observed)).find(Boolean) ??
-    (hasNoReadyEndpoint(observed) ? `${labelOf(observed.id)} has no ready endpoint.` : undefined);
+    backends.map((backend) => pendingOf(backend, observed)).find(Boolean) ?? serviceFaultOf(observed);
   if (pending !== undefined) return { state: 'pending', detail: pending };
 
   const pods = backends.flatMap((backend) =>
@@ -179,7 +189,8 @@ export async function waitUntilLive(
   options: WaitOptions,
 ): Promise<WaitResult> {
   const end = performance.now() + options.seconds * 1000;
-  const read = dnsReader(cluster, settings);
+  const query = options.isStrict ? publishedQuery(itemLister(cluster.api, READ_DEADLINE_MS)) : NO_QUERY;
+  const read = dnsReader(cluster, settings, query);
   let last = { state: '', detail: '', since: 0 };
   for (;;) {
     const dns = await read();

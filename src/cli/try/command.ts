@@ -176,7 +176,7 @@ function caveatsOf({ workload, after }: TriedChange, { failure, questions = [] }
     .ofKind('NetworkPolicy')
     .some(({ namespace }) => namespace === workload.namespace);
   const lost = questions.filter(
-    ({ origin, now, trial }) => origin === 'diff' && now && isServed(now) && !isServed(trial),
+    ({ origin, now, trial }) => !failure && origin === 'diff' && now && isServed(now) && !isServed(trial),
   );
   return [
     ...(workload.pod.hostNetwork
@@ -190,7 +190,7 @@ function caveatsOf({ workload, after }: TriedChange, { failure, questions = [] }
       : []),
     ...lost.map(
       ({ name, trial }) =>
-        `${shown(name)} now gets ${trial.rcode}. If such names must resolve, list one in dns.expect.`,
+        `${shown(name)} gets ${trial.rcode} with the change. If such names must resolve, list one in dns.expect.`,
     ),
   ];
 }

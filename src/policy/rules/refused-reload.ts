@@ -1,6 +1,6 @@
 // A pod that refuses a Corefile stays Ready and answers from the earlier one. DNS ends when the pods restart.
 import { objectKey } from '../../kube/types.js';
-import { locate } from '../../model/corefile.js';
+import { cannotStart, locate } from '../../model/corefile.js';
 import type { ObservedService } from '../../model/observations.js';
 import type { Backend } from '../../model/path/service-path.js';
 import { abridged } from '../../text/abridged.js';
@@ -21,7 +21,11 @@ export function reloadFaults({ workload, pod }: Backend, { rollouts }: ObservedS
   }
   if (stale === undefined) return [];
   const restart = kubectlIn(workload, `rollout restart ${workload.kind.toLowerCase()}/${workload.name}`);
-  const message = `A pod of ${labelOf(workload)} will not load the stored Corefile: ${stale}. Run ${restart}.`;
+  const isFatal = pod?.corefile !== undefined && cannotStart(pod.corefile);
+  const fix = isFatal
+    ? `Do not restart it, since that Corefile does not start. ${RESTORE}`
+    : `Run ${restart}.`;
+  const message = `A pod of ${labelOf(workload)} will not load the stored Corefile: ${stale}. ${fix}`;
   return [{ identity, place, message, isMinor: true }];
 }
 

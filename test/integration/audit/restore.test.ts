@@ -117,9 +117,7 @@ describeOnCluster('on a real API server', () => {
     onTestFinished(() => second.stop());
     await removePods(plane());
     expectAdmitted(await cluster.apply(corednsConfigMap(corefile({ plugins: ['log'] }))));
-    expectAdmitted(
-      await cluster.apply(running(image('1.11.3'))),
-    );
+    expectAdmitted(await cluster.apply(running(image('1.11.3'))));
     await pretendRollout(plane());
     await expect.poll(numbers, PATIENCE).toEqual([2, 1]);
     expectDenied(await cluster.apply(corednsConfigMap(old)), 'corefile-version');
