@@ -115,7 +115,7 @@ export class Guard {
     if (review.operation === 'DELETE' || !isFilled(review.id.kind) || this.#settings.mode === 'audit')
       return ALLOWED;
 
-    const write = writeOf(review);
+    const write = writeOf(review, view);
     if (!isGuarded(write, view, scope)) return IGNORED;
     if (isWorkload(write.object) && !hasEmptyTag(write.object)) return ALLOWED;
     const fillIn = (cluster: ClusterView) =>
@@ -145,7 +145,7 @@ export class Guard {
 
   #judgeResync(review: Review, parts: readonly unknown[], call: Call): Soon<Verdict> {
     const { view, scope } = this.#current();
-    const write = writeOf(review);
+    const write = writeOf(review, view);
     if (!isGuarded(write, view, scope)) return IGNORED;
     return whenDone(this.#evaluate({ writes: [write], cluster: view }, call), (judgement) => {
       const verdict = judged(judgement, [], this.#settings);
@@ -184,7 +184,7 @@ export class Guard {
   #judge(review: Review, terms: ReviewTerms): Soon<Verdict> {
     if (review.operation === 'DELETE') return this.#judgeDeletion(review, terms);
     const { view, scope } = this.#current();
-    const write = writeOf(review);
+    const write = writeOf(review, view);
     if (!isGuarded(write, view, scope)) return IGNORED;
     const request = { ...terms, write, known: view };
     return this.#unlessGlassBreaks(review, request, () => this.#judgeWrite(review, request));

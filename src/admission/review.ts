@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import type { Write } from '../kube/change.js';
+import type { ClusterView, Write } from '../kube/change.js';
 import { decodeObject, groupOf, idInGroup } from '../kube/decode.js';
 import { isRecord, valueAt } from '../kube/fields.js';
 import { kindOfResource, type KubeObject } from '../kube/kinds/index.js';
@@ -146,7 +147,10 @@ function decode(review: Review, field: 'object' | 'oldObject'): KubeObject {
 export const oldObjectOf = (review: Review): KubeObject | undefined =>
   review.oldObject === undefined ? undefined : decode(review, 'oldObject');
 
-export function writeOf(review: Review): Write {
-  const old = oldObjectOf(review);
+/** The cache's own copy of an old ConfigMap has its Corefile analysed already. */
+export function writeOf(review: Review, { objects }: ClusterView): Write {
+  const sent = oldObjectOf(review);
+  const cached = sent?.kind === 'ConfigMap' ? objects.find(sent) : undefined;
+  const old = cached && isDeepStrictEqual(cached, sent) ? cached : sent;
   return { object: decode(review, 'object'), old, origin: 'api', user: review.user.name };
 }

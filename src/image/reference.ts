@@ -1,3 +1,5 @@
+import { remembering } from '../text/maps.js';
+
 export interface ImageReference {
   /** The registry and path as they were written. */
   readonly repository: string;
@@ -95,9 +97,11 @@ export function parseReference(text: string): ParsedReference {
   return { ok: true, reference: { repository, name, tag: tag === '' ? undefined : tag, digest } };
 }
 
+const parseRemembered = remembering(parseReference);
+
 export function referenceOf(text: string | undefined): ImageReference | undefined {
-  if (text === undefined) return undefined;
-  const parsed = parseReference(text);
+  if (text === undefined || text.length > MAX_REFERENCE_LENGTH) return undefined;
+  const parsed = parseRemembered(text);
   return parsed.ok ? parsed.reference : undefined;
 }
 

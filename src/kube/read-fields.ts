@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { entryOf } from '../text/maps.js';
 import { describeType, describeValue, dottedPath } from '../text/schema-wording.js';
 import { valueAt } from './fields.js';
 
@@ -12,13 +13,16 @@ export class Undecodable extends Error {
   }
 }
 
+const compiled = new WeakMap<z.ZodMiniType, z.ZodMiniType>();
+
 /** Throws `Undecodable`. */
 export function readFields<Schema extends z.ZodMiniType>(
   schema: Schema,
   root: unknown,
   at: readonly string[] = [],
 ) {
-  const result = z.safeParse(schema, valueAt(root, at), { reportInput: true });
+  const parser = entryOf(compiled, schema, () => z.compile(schema)) as Schema;
+  const result = z.safeParse(parser, valueAt(root, at), { reportInput: true });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const path = [...at, ...(issue?.path ?? [])];

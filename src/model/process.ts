@@ -6,6 +6,7 @@ import { DNS_PORT } from '../dns/answer.js';
 import { referenceOf } from '../image/reference.js';
 import { parseVersionTag } from '../image/tag.js';
 import type { Container } from '../kube/pod-template.js';
+import { entryOf } from '../text/maps.js';
 import { isWithin } from './mounts.js';
 
 // Set by the runtime, the stock image, or the kubelet for each Service.
@@ -88,7 +89,13 @@ function imageDirectory({ image, volumeMounts }: Container, isStockImage: boolea
   return isStockImage || mountsAtHome ? NON_ROOT_HOME : '/';
 }
 
-export function processOf(container: Container, isStockImage: boolean): Process {
+const ofStockImages = new WeakMap<Container, Process>();
+const ofOtherImages = new WeakMap<Container, Process>();
+
+export const processOf = (container: Container, isStockImage: boolean): Process =>
+  entryOf(isStockImage ? ofStockImages : ofOtherImages, container, () => readProcess(container, isStockImage));
+
+function readProcess(container: Container, isStockImage: boolean): Process {
   const variables = new Map<string, string | undefined>();
   for (const { name, value = '', valueFrom } of container.env) {
     variables.set(name, valueFrom ? undefined : expand(value, variables));

@@ -9,12 +9,16 @@ import { configsOf } from '../../corefile/config.js';
 import { usesOf } from '../../corefile/syntax/directive.js';
 import type { Directive, ServerBlock } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
+import { remembering } from '../../text/maps.js';
 
-const alternativesOf = (condition: string): string[] =>
+const alternativesOf = remembering((condition: string): readonly string[] =>
   condition
     .toLowerCase()
     .split('|')
-    .map((each) => each.trim());
+    .map((each) => each.trim()),
+);
+
+const wordsOf = remembering((alternative: string): readonly string[] => alternative.split(/\s+/));
 
 function holdsWord({ args, options }: Directive, word: string): boolean {
   const isIt = ({ text }: { text: string }) =>
@@ -42,7 +46,7 @@ function positionOf(block: ServerBlock, alternative: string): Position | undefin
   if (alternative === NESTED_TRANSFERS) return nestedTransfer(block);
   if (alternative === SEVERAL_UPSTREAMS)
     return configsOf([block], 'forward').find(({ upstreams }) => upstreams.length > 1)?.at;
-  const [name = '', ...words] = alternative.split(/\s+/);
+  const [name = '', ...words] = wordsOf(alternative);
   if (name.endsWith('://')) return block.keys.find(({ scheme }) => `${scheme}://` === name)?.word;
   return block.directives.find((use) => use.name.text === name && words.every((word) => holdsWord(use, word)))
     ?.name;

@@ -3,6 +3,7 @@ import gte from 'semver/functions/gte.js';
 import { EXITING_FLAGS } from '../../catalog/coredns-image.js';
 import { processOf } from '../../model/process.js';
 import type { DnsPod } from '../../model/server.js';
+import { entryOf, remembering } from '../../text/maps.js';
 import { quoted } from '../../text/printable.js';
 import { listOf } from '../../text/sentences.js';
 import type { Fault } from '../rule.js';
@@ -34,13 +35,15 @@ interface Refusal {
   readonly message: string;
 }
 
+const byVersion = new WeakMap<readonly Flag[], (version: string | undefined) => Flag[]>();
+
+const isIn = ({ since, removedIn }: Flag, version: string | undefined): boolean =>
+  version === undefined ||
+  ((since === undefined || gte(version, since)) && (removedIn === undefined || !gte(version, removedIn)));
+
 /** Those that this version has. An unknown version may have any. */
-export const flagsOf = (flags: readonly Flag[], version: string | undefined): Flag[] =>
-  flags.filter(
-    ({ since, removedIn }) =>
-      version === undefined ||
-      ((since === undefined || gte(version, since)) && (removedIn === undefined || !gte(version, removedIn))),
-  );
+export const flagsOf = (flags: readonly Flag[], version: string | undefined): readonly Flag[] =>
+  entryOf(byVersion, flags, () => remembering((each) => flags.filter((flag) => isIn(flag, each))))(version);
 
 function unknownFlag(name: string, program: Program): string {
   const accepted = program.flags.map((flag) => `-${flag.name}`);
