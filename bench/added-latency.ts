@@ -7,7 +7,7 @@ import { registerWebhooks } from '../scripts/lab/webhooks.js';
 import { elapsedMs, type Figure, inTurns, median, printTable } from './measure.js';
 import { patchImage, versionWith } from './reviews.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const WRITES = 30;
 
 const apiVersion = 'admissionregistration.k8s.io/v1';

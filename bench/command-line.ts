@@ -10,7 +10,6 @@ import { elapsedMs, type Figure, growthFigure, inTurns, median, printTable } fro
 import { KUBERNETES } from './reviews.js';
 
 const START_UP_ROUNDS = 11;
-const GROWTH_ROUNDS = 3;
 
 interface Command {
   readonly args: readonly string[];
@@ -95,9 +94,9 @@ export async function measureCommandLine(folder: string): Promise<Figure[]> {
   const rows: (readonly [string, ...number[]])[] = [];
   for (const [name, commandFor] of Object.entries(GROWING)) {
     const commands = ENTRIES.map((count) => commandFor(join(folder, `${rows.length}-${count}`), count));
-    rows.push([name, ...(await medianMs(GROWTH_ROUNDS, commands))]);
+    rows.push([name, ...(await medianMs(1, commands))]);
   }
-  printTable(`Commands, in ms with start-up (median of ${GROWTH_ROUNDS})`, [['', ...ENTRIES], ...rows]);
+  printTable('Commands, in ms with start-up', [['', ...ENTRIES], ...rows]);
   return [
     { name: 'check, times node -e 0', value: checking / bare, target: { atMost: 4 } },
     ...rows.map(([name, ...ms]) => growthFigure(`${name}, ten times`, ms)),

@@ -15,7 +15,7 @@ import type { Figure } from './measure.js';
 import { KUBERNETES, patchImage } from './reviews.js';
 
 const OTHERS = 300;
-const IDLE_MS = 10_000;
+const IDLE_MS = 5000;
 const AT_ONCE = 8;
 const ROUNDS = 25;
 

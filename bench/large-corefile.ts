@@ -21,6 +21,7 @@ import { KUBERNETES } from './reviews.js';
 const LARGE = GROWING_COREFILES['stub zones'](25_000);
 const LOOP = 'loop.test {\n  forward . 127.0.0.1\n}\n';
 const PAUSE_MS = 10;
+const QUEUEING_MS = 500;
 const TIMEOUT_MS = 120_000;
 
 const dryRun = (...objects: Parameters<typeof reviewOf>) =>
@@ -46,6 +47,16 @@ async function waitsDuring(
     return longest;
   };
   return Promise.all([elapsedMs(work).finally(() => (isOver = true)), ...probes.map(longestOf)]);
+}
+
+/** The time that a return from the stored large Corefile takes while large reviews fill the queue. */
+async function repairAmid(guard: Guard, large: object): Promise<number> {
+  const queue = Promise.allSettled(Array.from({ length: 4 }, () => review(guard, '/validate', large, '')));
+  await sleep(QUEUEING_MS);
+  const repair = dryRun(corednsConfigMap(), corednsConfigMap(LARGE + LOOP));
+  const ms = await elapsedMs(() => review(guard, '/validate', repair, '"allowed":true'));
+  await queue;
+  return ms;
 }
 
 /** It leaves the large Corefile in the cluster. */
@@ -78,9 +89,16 @@ export async function measureLargeCorefile(plane: ControlPlane): Promise<Figure[
       ['judged in', 'takes', 'slowest /healthz', 'slowest small review'],
       ...rows,
     ]);
+    const repairMs = await repairAmid(guard, change);
     const longest = Math.max(...rows.flatMap(([, , ...waits]) => waits));
     return [
       { name: 'Longest wait beside a large Corefile, ms', value: longest, target: { atMost: 100 } },
+      // The chart's webhooks wait for 5 s.
+      {
+        name: 'A return to a small one, behind four large reviews, ms',
+        value: repairMs,
+        target: { atMost: 5000 },
+      },
       { name: 'Peak RSS with it, MiB', value: usageOf(guard.process.pid).peakMib, target: { atMost: 256 } },
     ];
   } finally {

@@ -10,6 +10,7 @@ import { measureImagesLock } from './images-lock.js';
 import { onKubeadmCluster } from './kubeadm-cluster.js';
 import { measureLargeCluster } from './large-cluster.js';
 import { measureLargeCorefile } from './large-corefile.js';
+import { measureLargeRepository } from './large-repository.js';
 import { elapsedMs, type Figure, printFigures } from './measure.js';
 import { measureThroughput } from './throughput.js';
 
@@ -22,6 +23,7 @@ const PARTS: Readonly<Record<string, (folder: string) => Promise<Figure[]>>> = {
   crowd: measureCrowdedNamespace,
   large: measureLargeCluster,
   cli: measureCommandLine,
+  repository: measureLargeRepository,
   lock: measureImagesLock,
 };
 

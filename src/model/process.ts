@@ -93,7 +93,9 @@ const ofStockImages = new WeakMap<Container, Process>();
 const ofOtherImages = new WeakMap<Container, Process>();
 
 export const processOf = (container: Container, isStockImage: boolean): Process =>
-  entryOf(isStockImage ? ofStockImages : ofOtherImages, container, () => readProcess(container, isStockImage));
+  entryOf(isStockImage ? ofStockImages : ofOtherImages, container, () =>
+    readProcess(container, isStockImage),
+  );
 
 function readProcess(container: Container, isStockImage: boolean): Process {
   const variables = new Map<string, string | undefined>();

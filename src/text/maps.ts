@@ -13,7 +13,9 @@ export function entryOf<Key, Value>(table: Table<Key, Value>, key: Key, create: 
 const MAX_REMEMBERED = 200;
 
 /** For a pure function that one review asks about the same few texts again and again. */
-export function remembering<Key extends string | undefined, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function remembering<Key extends string | undefined, Value>(
+  compute: (key: Key) => Value,
+): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
     if (known.size >= MAX_REMEMBERED) known.clear();
