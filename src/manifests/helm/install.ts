@@ -15,7 +15,7 @@ import { modelled } from './modelled.js';
 import { dependencyReleases, type HelmRelease, labelOf, type ReleaseInputs } from './releases.js';
 import { type ChartOptions, helmTemplate, localChart, remoteChart } from './render.js';
 import { inputOf } from './rendering.js';
-import { fieldAt, flattened, inSetting, type Layer, lookUp, unreadAs, type Values } from './values.js';
+import { fieldAt, flattened, inSetting, isSet, type Layer, lookUp, unreadAs, type Values } from './values.js';
 
 export interface InstallContext extends ReleaseInputs, ChartOptions {
   readonly settings: Settings;
@@ -40,7 +40,9 @@ function withRke2Globals(values: Values, { manifest }: HelmRelease, { dns }: Set
   const at = fieldAt(manifest);
   const global = (key: string, value: string | undefined) =>
     at && value !== undefined ? inSetting(`global.${key}`, { ...at, value }) : [];
-  return [...global('clusterDomain', dns.clusterDomain), ...values, ...global('clusterDNS', '')];
+  // Only NodeLocal DNSCache needs one, and RKE2's default might not be the Service's.
+  const address = isSet(lookUp(values, ['nodelocal', 'enabled'])?.at.value) ? '10.43.0.10' : '';
+  return [...global('clusterDomain', dns.clusterDomain), ...values, ...global('clusterDNS', address)];
 }
 
 /** Another chart that runs CoreDNS may do so in any way, so only its image is judged. */
