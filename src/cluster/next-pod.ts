@@ -22,7 +22,7 @@ async function whyNotAsked(
     : `you may not create pods in ${printable(namespace)}, which a dry run needs`;
 }
 
-export async function dryRunPod(api: Requester, pod: RawPod, deadlineMs: number): Promise<DryRun> {
+async function dryRunPod(api: Requester, pod: RawPod, deadlineMs: number): Promise<DryRun> {
   const { namespace } = pod.metadata;
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods?dryRun=All`;
   const result = await api.request({ method: 'POST', path, body: pod, deadlineMs });

@@ -12,7 +12,7 @@ import { KUBEADM_CONFIG } from '../versions/kubeadm-config.js';
 import type { SetValue, ValueOrigin } from './helm/values.js';
 import type { ManifestDocument, Written } from './locate.js';
 import { HOLDS_ZERO_BYTES } from './read-text.js';
-import { concernsCoredns, namesItsType } from './sniff.js';
+import { concernsCoredns, INSTALLER_KINDS, namesItsType } from './sniff.js';
 import { type Source, Unreadable } from './source.js';
 import { documentSpans, type DocumentSpan } from './split.js';
 import { parseTree } from './tree.js';
@@ -112,7 +112,9 @@ const isOther = (item: Item): boolean =>
 /** No custom resource is in such a group, so it cannot have a kind of its own under a name that we know. */
 const BUILT_IN_GROUP = /^[^.]*$|\.k8s\.io$/;
 
-const KINDS_BY_LOWER_CASE = new Map(Object.keys(KINDS).map((kind) => [kind.toLowerCase(), kind]));
+const KINDS_BY_LOWER_CASE = new Map(
+  [...Object.keys(KINDS), ...INSTALLER_KINDS].map((kind) => [kind.toLowerCase(), kind]),
+);
 
 /** The API server refuses such an object, so passing over it would call a broken manifest fine. */
 function faultInKind({ apiVersion, kind }: Item): string | undefined {
@@ -125,7 +127,8 @@ function faultInKind({ apiVersion, kind }: Item): string | undefined {
   )
     return `Kubernetes has no ${kind} in ${quoted(apiVersion)}. Write "apiVersion: ${apiVersionOf(kind)}".`;
   const meant = KINDS_BY_LOWER_CASE.get(kind.normalize('NFKC').replace(/\W/g, '').toLowerCase());
-  if (meant === undefined || meant === kind || !isRead({ apiVersion, kind: meant })) return undefined;
+  if (meant === undefined || meant === kind) return undefined;
+  if (!isRead({ apiVersion, kind: meant }) && !INSTALLER_GROUP.test(apiVersion ?? '')) return undefined;
   return `Kubernetes has no kind ${quoted(kind)}. Write "${meant}".`;
 }
 

@@ -92,7 +92,7 @@ export const kindsIn = (text: string): string[] =>
   Array.from(text.matchAll(/^kind:[ \t]*["']?([A-Za-z\d]+)["']?[ \t]*(?:#.*)?$/gm), ([, kind = '']) => kind);
 
 /** The kinds that install CoreDNS, or say where its chart is. */
-const INSTALLER_KINDS = [
+export const INSTALLER_KINDS = [
   ...['HelmRelease', 'Kustomization', 'HelmChart', 'HelmRepository', 'OCIRepository', 'HelmChartConfig'],
   ...['Application', 'ApplicationSet', 'Addon', 'ClusterConfig'],
 ];

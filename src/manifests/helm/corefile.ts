@@ -1,4 +1,5 @@
 // The files of the official chart's ConfigMap, line by line: templates/configmap.yaml in coredns/helm.
+import { EKS_COREFILE } from '../../catalog/stock-corefiles.js';
 import { isRecord, valueAt } from '../../kube/fields.js';
 import { COREFILE_KEY } from '../../model/corefile.js';
 import { itemsAt } from '../yaml-text.js';
@@ -95,5 +96,7 @@ export function chartFiles(values: unknown, addedDomain = ''): Map<string, Chart
 }
 
 /** The EKS add-on takes the Corefile as one text. Throws `NotModelled`. */
-export const addOnFiles = (values: unknown): Map<string, ChartLine[]> =>
-  new Map([[COREFILE_KEY, new Lines(values, '').ofText(['corefile'])]]);
+export function addOnFiles(values: unknown): Map<string, ChartLine[]> {
+  const given = isSet(valueAt(values, ['corefile'])) ? values : { corefile: EKS_COREFILE };
+  return new Map([[COREFILE_KEY, new Lines(given, '').ofText(['corefile'])]]);
+}

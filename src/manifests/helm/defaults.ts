@@ -1,5 +1,4 @@
 // The default values that bear on DNS, for when the chart is not at hand.
-import { EKS_COREFILE } from '../../catalog/stock-corefiles.js';
 import { merged } from './values.js';
 
 const plugin = (name: string, parameters?: string, ...options: string[]) => ({
@@ -93,7 +92,6 @@ const rke2 = merged(official, {
 /** The add-on names its settings as the chart does. Its pod is in eksctl-io/eksctl, pkg/addons/default/assets. */
 const eks = merged(official, {
   image: { repository: 'eks/coredns' },
-  corefile: EKS_COREFILE,
   k8sAppLabelOverride: 'kube-dns',
   podLabels: { 'eks.amazonaws.com/component': 'coredns' },
   replicaCount: 2,

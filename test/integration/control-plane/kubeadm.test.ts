@@ -7,6 +7,7 @@ import { corefile } from '../../../scripts/lab/objects.js';
 import { image, running, useControlPlane } from '../../support/lab-cluster.js';
 import { describeWith } from '../../support/lab-programs.js';
 import { isLongRun } from '../../support/long-run.js';
+import { account, node, taint } from '../../support/surroundings.js';
 
 /** The phases of `kubeadm init` and `kubeadm upgrade` that touch guarded objects, in their order. */
 async function install({ plane }: GuardedCluster, options: KubeadmOptions) {
@@ -47,7 +48,9 @@ describeCurrent('kubeadm 1.34.3', () => {
   const { guarded } = useControlPlane({ version });
 
   it('installs CoreDNS, twice', async () => {
-    const cluster = await guarded({ rbac: [] });
+    // As in a real install, the one node is tainted and not yet ready.
+    const live = [node('a', taint('node-role.kubernetes.io/control-plane')), account('default')];
+    const cluster = await guarded({ rbac: [], live });
 
     await expectSmoothInstall(cluster, { version });
     await expectSmoothInstall(cluster, { version });

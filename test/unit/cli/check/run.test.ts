@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { corednsConfigMap, corefile } from '../../../../scripts/lab/objects.js';
 import { dnsService, withoutKubernetes } from '../../check/repository.js';
 import { check, configWith, renamed, running, yamlOf } from '../../check/support.js';
+import { flux } from '../../manifests/helm/releases.js';
 
 const FOLDER = { folder: true };
 const TEMPLATE = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: coredns}\ndata: {{ .Values.data }}\n';
@@ -19,6 +20,11 @@ describe('a run that checked nothing', () => {
       'ConfigMap/kube-sytem/coredns',
     ],
     ["one in the Service's", { 'a.yaml': misplaced(dnsService()) }, 'Service/kube-sytem/kube-dns'],
+    [
+      "a slip in a release's kind",
+      { 'a.yaml': flux({}).replace('HelmRelease', 'Helmrelease') },
+      'Write "HelmRelease"',
+    ],
     ["a chart's values alone", { 'a.yaml': 'servers:\n- plugins: []\n' }, "values of CoreDNS's chart"],
   ])('stops with the cause for %s', async (_, files, cause) => {
     await expect(check(files, FOLDER)).rejects.toThrow(cause);

@@ -96,6 +96,11 @@ describe('no node', () => {
   });
 });
 
+it('names the operators that a node affinity takes', () => {
+  const write = coredns(requiring({ matchExpressions: [{ key: 'pool', operator: 'in', values: ['a'] }] }));
+  expect(() => said(write)).toThrow('must be In, NotIn, Exists, DoesNotExist, Gt or Lt, but is "in"');
+});
+
 describe('a rollout that cannot finish', () => {
   it.each([
     [{ ...apart(), spec: { replicas: 3 } }, 'only 2 of the 3 pods'],
