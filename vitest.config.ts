@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
+const isLongRun = process.env.LONG_RUN === 'true';
 
 /** These would take CI past 15 minutes on a slow machine. Beside each is the quick suite that is closest to it. */
 const LONG_RUN_ONLY = [
@@ -25,7 +26,7 @@ export default defineConfig({
         test: {
           name: 'integration',
           include: ['test/{integration,release}/**/*.test.ts'],
-          exclude: process.env.LONG_RUN === 'true' ? [] : LONG_RUN_ONLY,
+          exclude: isLongRun ? [] : LONG_RUN_ONLY,
           testTimeout: 3 * MINUTE,
           hookTimeout: 5 * MINUTE,
         },
@@ -34,6 +35,7 @@ export default defineConfig({
         test: {
           name: 'node',
           include: ['test/node/**/*.test.ts'],
+          exclude: isLongRun ? [] : ['test/node/getting-started.test.ts'], // chart
           testTimeout: 5 * MINUTE,
           hookTimeout: 10 * MINUTE,
         },

@@ -1,9 +1,9 @@
 import type { ProblemCode } from './problem-code.js';
 import type { Token } from './syntax/lexer.js';
-import type { Problem } from './types.js';
 import type { Span } from './words.js';
 
-export type ReleaseBoundary = Extract<Problem, { kind: 'version' }>['change'];
+/** `since` is the first later release that accepts it; `removedIn` the first that stopped. */
+export type ReleaseBoundary = { readonly since: string } | { readonly removedIn: string };
 
 /** What one release makes of some tokens. The `ProblemCollector` turns it into a `Problem`. */
 export interface Objection {

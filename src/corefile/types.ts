@@ -1,4 +1,5 @@
 import type { PluginConfig } from './config.js';
+import type { ReleaseBoundary } from './objection.js';
 import type { ProblemCode } from './problem-code.js';
 import type { Release } from './release.js';
 import type { Token } from './syntax/lexer.js';
@@ -65,8 +66,7 @@ export type Problem =
       readonly kind: 'version';
       /** A noun phrase, such as `forward option "max_concurrent"`. */
       readonly subject: string;
-      /** `since` is the first later release that accepts it; `removedIn` the first that stopped. */
-      readonly change: { readonly since: string } | { readonly removedIn: string };
+      readonly change: ReleaseBoundary;
       /** A lower-case imperative without a full stop, such as `remove the option`. */
       readonly fix: string;
     });

@@ -33,6 +33,7 @@ const OTHER_CHART_KEYS = [
   'serviceMonitor',
   'shutdownDelaySeconds',
   'spreadAcross',
+  'surroundings',
   'tls',
   'tolerations',
   'webhook',

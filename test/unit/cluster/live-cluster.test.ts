@@ -78,10 +78,14 @@ describe('LiveCluster', () => {
     [true, 0],
     [false, 8],
   ])(
-    "reuses the audit's access reviews for a write unless they refused (allowed: %s)",
+    "without the roles, reuses the audit's access reviews for a write unless they refused (allowed: %s)",
     async (allowed, calls) => {
       const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
-      const { api, live } = cluster({ [path]: { status: { allowed } } });
+      const { api, live } = cluster({
+        [path]: { status: { allowed } },
+        '/apis/rbac.authorization.k8s.io/v1': { resources: [{ name: 'clusterroles' }] },
+        '/apis/rbac.authorization.k8s.io/v1/clusterroles': 403,
+      });
       const accessOf = [decoded(deployment('1.11.3'))];
       const reviewsFor = async (rechecksGrants) => {
         api.calls.length = 0;

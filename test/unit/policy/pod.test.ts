@@ -208,11 +208,17 @@ describe('corefile-loop', () => {
     'a.test {; forward . 198.51.100.11; }',
     'a.test {; forward . tls://127.0.0.1; }',
     '.:5353 {; forward . 127.0.0.1:53; }',
-    'a.test {; rewrite name suffix .a.test .svc.cluster.local; forward . 198.51.100.10; }',
+    'a.test {; rewrite name suffix a.test svc.cluster.local; forward . 198.51.100.10; }',
     'a.test:5353 {; bind 127.0.0.2; forward . 127.0.0.1:5353; }',
     'a.test {; template ANY ANY {; rcode NXDOMAIN; }; forward . 127.0.0.1; }',
   ])('admits %s', (blocks) => {
     expect(verdict(blocks).findings.filter(({ rule }) => rule === 'corefile-loop')).toEqual([]);
+  });
+
+  it("only warns where the zone's own name alone escapes the rewrite", () => {
+    const blocks = 'a.test {; rewrite name suffix .a.test .svc.cluster.local; forward . 198.51.100.10; }';
+    const loops = verdict(blocks).findings.filter(({ rule }) => rule === 'corefile-loop');
+    expect(loops).toMatchObject([{ severity: 'warn', message: expect.stringContaining('"a.test." itself') }]);
   });
 
   it('only warns of a standby upstream', () => {
