@@ -4,7 +4,16 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 // Besides expect, the helpers that assert for a test.
-const ASSERTIONS = ['expect*', '**.expect*', 'fc.assert', '**.beginsWith', '*AndRepair', 'underSteadyWrites'];
+const ASSERTIONS = [
+  'expect*',
+  '**.expect*',
+  'fc.assert',
+  '**.beginsWith',
+  '*AndRepair',
+  'lockAndPull',
+  'hideAndRestart',
+  'underSteadyWrites',
+];
 
 export default defineConfig(
   { ignores: ['dist/', '.tools/'] },

@@ -1,7 +1,7 @@
 // Judges the writes that change something: on a fresh read, and one at a time across all replicas.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterReader, FreshRead } from '../cluster/reader.js';
-import type { RecordStore, SharedRecord } from '../cluster/record.js';
+import type { RecordStore } from '../cluster/record.js';
 import type { ClusterView, Write } from '../kube/change.js';
 import { areSameObjects } from '../kube/same-objects.js';
 import { isControlPlane } from '../kube/kinds/index.js';

@@ -53,9 +53,15 @@ export const podSchema = z.object({
   }),
 });
 
+type Termination = NonNullable<NonNullable<z.output<typeof containerStatus>['state']>['terminated']>;
+
 export type ListedPod = z.output<typeof podSchema>;
 
 const ageMs = (time: string | undefined): number => (time ? Date.now() - Date.parse(time) : Infinity);
+
+/** Only a container that the runtime could not start has a message. */
+const howItEnded = ({ reason = 'Error', exitCode, message }: Termination): string =>
+  [`${reason}, exit code ${exitCode}`, message].filter(Boolean).join(': ');
 
 function containerObstacle(status: z.output<typeof containerStatus>): Obstacle | undefined {
   const { state, lastState, restartCount } = status;
@@ -65,11 +71,9 @@ function containerObstacle(status: z.output<typeof containerStatus>): Obstacle |
   const reason = hasCrashed ? 'CrashLoopBackOff' : waiting?.reason;
   if (reason === undefined || ORDINARY_WAITS.has(reason)) return undefined;
   const end = reason === 'CrashLoopBackOff' ? (terminated ?? lastState?.terminated) : undefined;
-  // Only a container that the runtime could not start has a message.
-  const how = end && [`${end.reason ?? 'Error'}, exit code ${end.exitCode}`, end.message].filter(Boolean);
   return {
     reason,
-    detail: how?.join(': ') ?? waiting?.message,
+    detail: end ? howItEnded(end) : waiting?.message,
     isLasting: !hasCrashed || restartCount !== 0,
   };
 }

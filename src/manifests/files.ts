@@ -1,5 +1,13 @@
 // From the paths on the command line to bytes.
-import { createReadStream, type Dirent, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import {
+  createReadStream,
+  type Dirent,
+  existsSync,
+  readdirSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import { basename, join, sep } from 'node:path';
 import { InputError } from '../text/errors.js';
 import { entryOf } from '../text/maps.js';
@@ -78,10 +86,11 @@ export class FileFinder {
     const { name } = entry;
     const isWanted = isManifestName(name) || isCorefileName(name) || isKustomizationName(name);
     // A dangling link is worth a word only if it is named like a manifest.
-    const found = real === undefined ? statSync(path, { throwIfNoEntry: isWanted }) : entry;
-    if (found?.isDirectory()) {
+    if (real === undefined && !isWanted && !existsSync(path)) return;
+    const found = real === undefined ? statSync(path) : entry;
+    if (found.isDirectory()) {
       if (!name.startsWith('.') && name !== 'node_modules') this.#walk(path, real);
-    } else if (isWanted && found?.isFile()) this.#add(path, false, real);
+    } else if (isWanted && found.isFile()) this.#add(path, false, real);
   }
 }
 

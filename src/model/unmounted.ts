@@ -15,8 +15,8 @@ import { customConfigMapOf } from './scope.js';
 import { type DnsPod, type JudgedRelease, requestedRelease } from './server.js';
 import type { World } from './world.js';
 
-function importsCustom(main: ConfigMap | undefined): main is ConfigMap {
-  return /^\s*import\s+\S*custom\//m.test(main?.files.get(COREFILE_KEY) ?? '');
+function importsCustom(main: ConfigMap): boolean {
+  return /^\s*import\s+\S*custom\//m.test(main.files.get(COREFILE_KEY) ?? '');
 }
 
 /** The Corefile that the platform keeps for itself, and that imports the keys of coredns-custom. */
@@ -38,7 +38,7 @@ function conventionalPod(configMap: ConfigMap, world: World) {
   const owner = ownerOf(configMap, world);
   const other = world.objects.get('ConfigMap', namespace, owner?.name ?? customConfigMapOf(name));
   if (owner === undefined) return { ...assumedPod(configMap, other), isStandIn: false };
-  if (importsCustom(other)) return { ...assumedPod(other, configMap), isStandIn: false };
+  if (other && importsCustom(other)) return { ...assumedPod(other, configMap), isStandIn: false };
   const files = new Map([
     [COREFILE_KEY, stockCorefile(world)],
     // k3s fills this with the nodes' names.

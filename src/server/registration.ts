@@ -104,7 +104,9 @@ export function keepRegistration(
     if (!result.ok && result.status !== 409) onFailure(result.reason);
   }
 
-  const mendBoth = async () => void (await Promise.all([VALIDATING, MUTATING].map(mend)));
+  async function mendBoth(): Promise<void> {
+    await Promise.all([VALIDATING, MUTATING].map(mend));
+  }
 
   for (const resource of [VALIDATING, MUTATING]) {
     const onObject = (object: unknown) => {

@@ -65,9 +65,9 @@ export async function runServer(parts: ServerParts, stopRequested: Promise<void>
 
   const applyPolicy: ApplyPolicy = async (settings, superseded) => {
     const next = await enforcer.successor(settings, superseded);
-    if (superseded.aborted) return next.stop();
-    enforcer.stop();
-    enforcer = next;
+    const [kept, dropped] = superseded.aborted ? [enforcer, next] : [next, enforcer];
+    dropped.stop();
+    enforcer = kept;
   };
 
   try {

@@ -84,7 +84,9 @@ describeNode('on a real node', () => {
 
     await underSteadyWrites(node, async () => {
       const old = await lab.pods(GUARD);
-      await lab.helm('upgrade', RELEASE, CHART, '--set-string', 'policy.version.allow=1.8.4 || 1.11.3');
+      const policy = ['--set-string', 'policy.version.allow=1.8.4 || 1.11.3'];
+      // A policy alone would replace no pod.
+      await lab.helm('upgrade', RELEASE, CHART, ...policy, '--set', 'podLabels.round=second');
       await lab.settled(GUARD, old);
     });
     expect(await lab.apply(quickCoredns())).toMatchObject({ result: 'admitted' });

@@ -34,7 +34,13 @@ it('the command knows every rule id, with its default severity', async () => {
     id,
     defaultConfiguration: expect.objectContaining({ level: rule.default === 'deny' ? 'error' : 'warning' }),
   }));
-  const { json } = await command(['check', ...OFFLINE, '-o', 'sarif', '-']);
+  const { json } = await command([
+    'check',
+    ...OFFLINE,
+    '-o',
+    'sarif',
+    inProject('examples/manifests/good.yaml'),
+  ]);
   expect(rules).toHaveLength(14);
   expect(json().runs[0].tool.driver.rules).toEqual(listWith(...rules));
 });

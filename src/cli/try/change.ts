@@ -104,6 +104,24 @@ function refuseBadImage(image: string | undefined): void {
   throw new InputError(`--image ${quoted(image)} is not an image: ${parsed.ok ? '' : parsed.fault}`);
 }
 
+/** Without given objects, the first server stands for all. */
+function changedServers(
+  world: World,
+  given: KubeObject[] | undefined,
+  input: Input,
+): [Workload, ...Workload[]] {
+  const servers = runningCoredns(world).map(({ workload }) => workload);
+  const [first, ...others] = given
+    ? servers.filter((each) => given.some((object) => object === each || mounts(each, object)))
+    : servers.slice(0, 1);
+  if (first !== undefined) return [first, ...others];
+  const why =
+    servers.length === 0
+      ? 'neither the cluster nor the input has a CoreDNS workload'
+      : 'the input holds no CoreDNS workload, and no ConfigMap that one mounts';
+  throw new InputError([`there is nothing to try: ${why}.`, ...passedOver(input)].join('\n'));
+}
+
 /** Throws `InputError`. */
 export async function changeIn(
   paths: readonly string[],
@@ -120,18 +138,8 @@ export async function changeIn(
   });
   const given = objectsIn(input, view, settings);
   const before = worldOf(settings, view);
-  const servers = runningCoredns(worldOf(settings, view, view.objects.with(given))).map(
-    ({ workload }) => workload,
-  );
-  const changed = servers.filter((each) => given.some((object) => object === each || mounts(each, object)));
-  const [named, ...others] = paths.length === 0 ? servers.slice(0, 1) : changed;
-  if (named === undefined) {
-    const why =
-      servers.length === 0
-        ? 'neither the cluster nor the input has a CoreDNS workload'
-        : 'the input holds no CoreDNS workload, and no ConfigMap that one mounts';
-    throw new InputError([`there is nothing to try: ${why}.`, ...passedOver(input)].join('\n'));
-  }
+  const after = worldOf(settings, view, view.objects.with(given));
+  const [named, ...others] = changedServers(after, paths.length === 0 ? undefined : given, input);
 
   const stored = await readRaw(cluster.api, named, READ_DEADLINE_MS);
   if (!stored.ok) throw new InputError(`cannot read the cluster: ${stored.reason}`);

@@ -83,13 +83,11 @@ export async function removeTrial(api: KubeApi, trial: Trial): Promise<string | 
     paths.map((path) => api.request({ method: 'DELETE', path: `${path}?propagationPolicy=Background` })),
   );
   const mayBeLeft = results.some((result) => !result.ok && result.status !== 404);
-  for (
-    const end = performance.now() + GONE_WITHIN_MS;
-    !mayBeLeft && performance.now() < end;
-    await sleep(PAUSE_MS)
-  ) {
+  const end = performance.now() + GONE_WITHIN_MS;
+  while (!mayBeLeft && performance.now() < end) {
     const pod = await api.request({ method: 'GET', path: podPath(trial) });
     if (!pod.ok && pod.status === 404) return undefined;
+    await sleep(PAUSE_MS);
   }
   return `The trial is not all gone yet. The cluster will remove it, or run: kubectl -n ${printable(trial.namespace)} delete jobs,pods,configmaps -l ${TRY_LABEL}=${trial.name}`;
 }

@@ -59,7 +59,7 @@ export class PodStart {
     onPassed: (count: number) => void,
   ): Promise<StartFailure | undefined> {
     const end = performance.now() + seconds * 1000;
-    for (; ; await sleep(PAUSE_MS, undefined, { signal })) {
+    for (;;) {
       const pod = await this.#read();
       const passed = stagesPassed(pod);
       const stage = STAGES[passed];
@@ -68,6 +68,7 @@ export class PodStart {
       // Until it is ready, the process may still exit, and then it did not start.
       onPassed(stage === 'ready' && failure?.stage !== 'ready' ? passed - 1 : passed);
       if (stage === undefined || failure) return failure;
+      await sleep(PAUSE_MS, undefined, { signal });
     }
   }
 

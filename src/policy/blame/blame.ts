@@ -39,6 +39,9 @@ function matters({ covers }: FaultExcuse, finding: Finding): boolean {
   return covers === 'harmless' ? finding.standingSeverity === 'deny' : isDenial(finding);
 }
 
+const isExcused = ({ finding, subject }: Charge, excuse: FaultExcuse): boolean =>
+  matters(excuse, finding) && excuse.when.every((holds) => holds(subject));
+
 function excused(finding: Finding, { covers, reason }: FaultExcuse): Finding {
   if (covers === 'harmless') return { ...finding, severity: 'warn', standingSeverity: 'warn' };
   if (covers === 'inherited') return { ...finding, severity: 'warn', introduced: false };
@@ -90,9 +93,8 @@ export function blame(faults: readonly FaultCase[], whole: ChangeCase): Judgemen
   const denials = () => charges.map(({ finding }) => finding).filter(isDenial);
   for (const excuse of EXCUSES) {
     if (excuse.covers !== 'write') {
-      for (const charge of charges)
-        if (matters(excuse, charge.finding) && excuse.when.every((holds) => holds(charge.subject)))
-          charge.finding = excused(charge.finding, excuse);
+      for (const charge of charges.filter((each) => isExcused(each, excuse)))
+        charge.finding = excused(charge.finding, excuse);
       continue;
     }
     // On a stale snapshot even a write without a denial needs a reason to get in.

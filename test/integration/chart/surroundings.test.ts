@@ -135,7 +135,7 @@ describeNewest('the cluster around CoreDNS', () => {
   it('has nothing to say while kubeadm installs CoreDNS and upgrades it', async () => {
     const findings = () => metric(`${guard.opsUrl}/metrics`, /^coredns_guard_decisions_total\{.*$/gm);
     const before = await findings();
-    for (const imageTag of ['v1.12.1', 'v1.12.4']) {
+    for (const imageTag of ['v1.11.3', 'v1.12.1']) {
       for (const phase of ['upload-config kubeadm', 'addon coredns'] as const) {
         const { code, stderr } = await runKubeadm(plane, phase, { version, dns: { imageTag } });
         expect(code, stderr).toBe(0);

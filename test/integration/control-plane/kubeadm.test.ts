@@ -51,6 +51,7 @@ describeCurrent('kubeadm 1.34.3', () => {
     // As in a real install, the one node is tainted and not yet ready.
     const live = [node('a', taint('node-role.kubernetes.io/control-plane')), account('default')];
     const cluster = await guarded({ rbac: [], live });
+    onTestFinished(() => cluster.plane.mustRequest('/api/v1/nodes/a', { method: 'DELETE' }));
 
     await expectSmoothInstall(cluster, { version });
     await expectSmoothInstall(cluster, { version });

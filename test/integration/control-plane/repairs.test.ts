@@ -57,7 +57,8 @@ describeCluster('repairs', () => {
       const cluster = await guarded({ live: running(TOO_NEW) });
 
       const input = corednsDeployment(image('1.13.2'));
-      expectDenied(await cluster.kubectl(replace, { input }), 'version-match');
+      input.spec.template.spec.containers[0].args = ['-config', '/etc/coredns/Corefile'];
+      expectDenied(await cluster.kubectl(replace, { input }), 'pod-start', 'coredns-guard restore');
       expectAdmitted(await cluster.apply(corednsDeployment(TOO_NEW)));
     });
   });

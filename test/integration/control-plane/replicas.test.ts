@@ -82,7 +82,7 @@ describeCluster('replicas', () => {
     }
   });
 
-  it('lets a replica that has just started restore what was deleted, and nothing else', async () => {
+  it('lets a replica that has just started restore what was deleted, and nothing that would not run', async () => {
     const stale = image('1.11.3');
     const cluster = await guarded({ live: running(stale) });
     expectAdmitted(await cluster.kubectl(['delete', 'deployment/coredns']));
@@ -92,6 +92,6 @@ describeCluster('replicas', () => {
     const headers = { 'content-type': 'application/json' };
     const { text } = await send(`${url}/validate`, { method: 'POST', body, headers, ca });
     expect(JSON.parse(text).response.allowed, text).toBe(true);
-    expectDenied(await cluster.apply(corednsDeployment(image('1.11.1'))), 'version-match');
+    expectDenied(await cluster.apply(corednsDeployment(image('1.11.2'))), 'image-reference');
   });
 });

@@ -10,6 +10,7 @@ import { connect } from '../../../src/cluster/connect.js';
 import { LiveCluster } from '../../../src/cluster/live-cluster.js';
 import { WATCH_TIMING } from '../../../src/cluster/reflector.js';
 import { SURROUNDING_KINDS } from '../../../src/kube/kinds/index.js';
+import { OVERRULING, sectionsOf } from '../../../src/kube/network/sections.js';
 import { wasRead } from '../../../src/kube/was-read.js';
 import { definitionOf } from '../../support/definitions.js';
 import { settingsOf } from '../../support/engine.js';
@@ -117,7 +118,7 @@ describeCluster('the surroundings', () => {
     expect(views.size).toBe(2);
   });
 
-  it('need no list to notice a new CRD, and are unknown while one of its objects cannot be read', async () => {
+  it('need no list to notice a new CRD, and take a policy that cannot be read for one that may do anything', async () => {
     const { live, paths } = await watcher();
     await expect
       .poll(() => paths.filter((path) => path === '/apis/cilium.io/v2').length, PATIENCE)
@@ -133,9 +134,10 @@ describeCluster('the surroundings', () => {
     await expect.poll(() => live.snapshot().objects.ofKind('CiliumNetworkPolicy'), PATIENCE).toHaveLength(1);
 
     await plane().mergePatch(`${policies}/a`, { spec: { egress: 'all' } });
-    await expect.poll(() => wasRead(live.snapshot(), 'CiliumNetworkPolicy'), PATIENCE).toBe(false);
+    await expect
+      .poll(() => live.snapshot().objects.ofKind('CiliumNetworkPolicy').flatMap(sectionsOf), PATIENCE)
+      .toMatchObject([{ egress: OVERRULING }]);
     await plane().mustRequest(`${policies}/a`, { method: 'DELETE' });
-    await expect.poll(() => wasRead(live.snapshot(), 'CiliumNetworkPolicy'), PATIENCE).toBe(true);
   });
 
   it('cost little memory where CoreDNS has 300 neighbours of 90 KB', async () => {
