@@ -82,7 +82,7 @@ function checkOncePerProcess(
   alreadySetUp.add(id);
 }
 
-function setUpPlugins(block: ParsedBlock, analysis: Analysis): PluginConfig[] {
+function setUpPlugins(block: ParsedBlock, analysis: Analysis): readonly PluginConfig[] {
   const groups = groupByPlugin(block, analysis);
   // CoreDNS drops a block without keys once it has checked the names in it.
   if (block.keys.length === 0) return [];

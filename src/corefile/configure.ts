@@ -53,7 +53,7 @@ export function configureBlock(
   block: ParsedBlock,
   setUps: ReadonlyMap<string, readonly Use[]>,
   release: Release,
-): PluginConfig[] {
+): readonly PluginConfig[] {
   const chain = [...setUps]
     .sort(([one], [other]) => placeOf(one, release) - placeOf(other, release))
     .flatMap(([name, uses]) => configurePlugin(name, uses));

@@ -17,8 +17,10 @@ interface BlockText {
 
 interface ComparableKey extends ServerKey {
   /** What CoreDNS compares: before 1.14.7, the zone keeps its case. */
-  readonly id: string;
+  readonly compared: string;
 }
+
+const idOf = ({ scheme, compared, port }: ComparableKey): string => `${scheme}://${compared}:${port}`;
 
 /** A block's wish to serve a key on some addresses. Two claims on the same key and address clash. */
 interface Claim {
@@ -126,16 +128,17 @@ class Listeners {
     return names.map((name) => {
       const zone = name.toLowerCase();
       const compared = zone === name || release.atLeast('1.14.7') ? zone : name;
-      return { word, scheme, zone, port, id: `${scheme}://${compared}:${port}` };
+      return { word, scheme, zone, port, compared };
     });
   }
 
   /** A block with a view takes no address, but must not clash with one that is taken. */
   #claim(claim: Claim, hasView: boolean): void {
     const { key, addresses } = claim;
-    const first = this.#firstClaims.get(key.id);
+    const id = idOf(key);
+    const first = this.#firstClaims.get(id);
     if (addresses.length === 0) return;
-    if (first === undefined && !hasView) this.#firstClaims.set(key.id, claim);
+    if (first === undefined && !hasView) this.#firstClaims.set(id, claim);
     const overlaps = first !== undefined && (first.addresses === UNBOUND) !== (addresses === UNBOUND);
     const same = addresses === UNBOUND ? first : this.#claimAddresses(claim, hasView);
     if (overlaps) this.#reportClash(claim, first, hasView);
@@ -146,7 +149,7 @@ class Listeners {
   /** Returns the claim that already holds one of the addresses. */
   #claimAddresses(claim: Claim, hasView: boolean): Claim | undefined {
     for (const address of claim.addresses) {
-      const id = `${claim.key.id} ${shorten(address)}`;
+      const id = `${idOf(claim.key)} ${shorten(address)}`;
       const holder = this.#boundClaims.get(id);
       if (holder !== undefined) return holder;
       if (!hasView) this.#boundClaims.set(id, claim);
@@ -167,7 +170,7 @@ class Listeners {
       code: 'duplicate-key',
       at: key.word,
       token: `second ${key.scheme}://${key.zone}:${key.port}`,
-      subject: `a second server for ${quotedWord(key.id)}${hasView ? ', with a view,' : ''} after the one at ${place}`,
+      subject: `a second server for ${quotedWord(idOf(key))}${hasView ? ', with a view,' : ''} after the one at ${place}`,
       complaint: certain ? 'cannot be served' : 'cannot be served unless an import gives it a bind or a view',
       fix: hasView ? 'move the block with the view above the one without' : merge,
     });

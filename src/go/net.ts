@@ -12,8 +12,10 @@ const IPV4 = /^(\d+)\.(\d+)\.(\d+)\.(\d+)$/;
 const LONGEST_ADDRESS = 128;
 
 function parseIPv4(text: string): number[] | undefined {
-  const bytes = IPV4.exec(text)?.slice(1).map(Number);
-  return bytes?.every((byte) => byte <= 255) === true ? bytes : undefined;
+  const parts = IPV4.exec(text);
+  if (parts === null) return undefined;
+  const bytes = [Number(parts[1]), Number(parts[2]), Number(parts[3]), Number(parts[4])];
+  return Math.max(...bytes) <= 255 ? bytes : undefined;
 }
 
 function parseGroups(text: string, mayEndInIPv4: boolean): number[] | undefined {

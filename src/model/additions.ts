@@ -3,7 +3,7 @@ import { STOCK_PLUGINS } from '../catalog/installer-resets.js';
 import { configsOf } from '../corefile/config.js';
 import { usesOf } from '../corefile/syntax/directive.js';
 import type { Directive, ServerBlock } from '../corefile/types.js';
-import type { Word } from '../corefile/words.js';
+import type { Position, Word } from '../corefile/words.js';
 import { shown } from '../dns/names.js';
 import { parseIP } from '../go/net.js';
 import type { Container } from '../kube/pod-template.js';
@@ -24,16 +24,12 @@ type Addition = readonly [at: Word, text: string];
 export const zoneText = (zone: string): string => `the zone ${quotedWord(shown(zone))}`;
 
 /** The zones that have a block or a forwarder of their own, but for the cluster's. */
-function stubZonesIn(block: ServerBlock): { zone: string; at: Word }[] {
+function stubZonesIn(block: ServerBlock): { zone: string; at: Position }[] {
   const keys = usesOf(block, 'kubernetes').length > 0 ? [] : block.keys;
-  return [
-    ...keys.map(({ zone, word }) => ({ zone, at: word })),
-    ...configsOf([block], 'forward').map(({ zone, at }) => ({ zone, at: { ...at, text: zone } })),
-  ].filter(({ zone }) => zone !== '.');
+  return [...keys.map(({ zone, word }) => ({ zone, at: word })), ...configsOf([block], 'forward')].filter(
+    ({ zone }) => zone !== '.',
+  );
 }
-
-export const stubZonesOf = ({ blocks }: LoadedCorefile): Set<string> =>
-  new Set(blocks.flatMap(stubZonesIn).map(({ zone }) => zone));
 
 function additionsIn({ name, args, options }: Directive): Addition[] {
   const plugin = name.text;
@@ -58,20 +54,25 @@ function additionsIn({ name, args, options }: Directive): Addition[] {
   ];
 }
 
-const kept = new WeakMap<readonly ServerBlock[], ReadonlyMap<string, ReadonlySet<string>>>();
+export interface Additions {
+  readonly zones: Set<string>;
+  /** As noun phrases. */
+  readonly settings: Set<string>;
+}
 
 /** By the path of the file that holds them. A stock file has no entry. Other numbers, such as a TTL, are none. */
-export const additionsOf = ({ blocks }: LoadedCorefile): ReadonlyMap<string, ReadonlySet<string>> =>
-  entryOf(kept, blocks, () => {
-    const byFile = new Map<string, Set<string>>();
-    for (const block of blocks) {
-      const isMain = usesOf(block, 'kubernetes').length > 0 || block.keys.some(({ zone }) => zone === '.');
-      const zones = stubZonesIn(block).map(({ zone, at }): Addition => [at, zoneText(zone)]);
-      for (const [{ file }, text] of [...zones, ...(isMain ? block.directives.flatMap(additionsIn) : [])])
-        entryOf(byFile, file, () => new Set()).add(text);
-    }
-    return byFile;
-  });
+export function additionsOf({ blocks }: LoadedCorefile): ReadonlyMap<string, Additions> {
+  const byFile = new Map<string, Additions>();
+  const inFile = ({ file }: Position) =>
+    entryOf(byFile, file, () => ({ zones: new Set<string>(), settings: new Set<string>() }));
+  for (const block of blocks) {
+    for (const { zone, at } of stubZonesIn(block)) inFile(at).zones.add(zone);
+    const isMain = usesOf(block, 'kubernetes').length > 0 || block.keys.some(({ zone }) => zone === '.');
+    for (const [at, text] of isMain ? block.directives.flatMap(additionsIn) : [])
+      inFile(at).settings.add(text);
+  }
+  return byFile;
+}
 
 export const someOf = (texts: readonly string[]): string =>
   listOf(texts.length > MAX_LISTED ? [...texts.slice(0, MAX_LISTED), 'more'] : texts, 'and');

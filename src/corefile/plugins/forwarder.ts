@@ -49,12 +49,12 @@ export function configureForwarder(use: Use): ForwardConfig | OpaqueConfig {
     plugin,
     at,
     zone: from,
-    except,
+    except: trimmed(except),
     upstreams: trimmed(args.slice(1).flatMap((word) => upstreamsOf(word, use.line))),
     isSequential: policy === 'sequential' || policy === 'first',
-    nextOn: lastOption(use, 'next_on_nodata') === undefined ? nextOn : [...nextOn, 'NODATA'],
+    nextOn: trimmed(lastOption(use, 'next_on_nodata') === undefined ? nextOn : [...nextOn, 'NODATA']),
     forcedProtocol: undefined,
-    fallthrough: passedOn,
+    fallthrough: trimmed(passedOn),
   };
 }
 

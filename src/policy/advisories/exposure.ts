@@ -9,7 +9,7 @@ import { configsOf } from '../../corefile/config.js';
 import { usesOf } from '../../corefile/syntax/directive.js';
 import type { Directive, ServerBlock } from '../../corefile/types.js';
 import type { Position } from '../../corefile/words.js';
-import { remembering } from '../../text/maps.js';
+import { entryOf, remembering } from '../../text/maps.js';
 
 const alternativesOf = remembering((condition: string): readonly string[] =>
   condition
@@ -66,14 +66,23 @@ function firstMet(block: ServerBlock, alternatives: readonly string[]) {
   return undefined;
 }
 
-export function exposureIn(blocks: readonly ServerBlock[], { when }: Advisory): Exposure | undefined {
+function findExposure(blocks: readonly ServerBlock[], { when }: Advisory): Exposure | undefined {
   const conditions = when.map(alternativesOf);
-  for (const block of blocks) {
-    const met = conditions.flatMap((alternatives) => firstMet(block, alternatives) ?? []);
-    if (met.length === conditions.length) return { causes: met.map(({ cause }) => cause), at: met[0]?.at };
-  }
-  return undefined;
+  const block = blocks.find((each) => conditions.every((alternatives) => firstMet(each, alternatives)));
+  if (block === undefined) return undefined;
+  const met = conditions.flatMap((alternatives) => firstMet(block, alternatives) ?? []);
+  return { causes: met.map(({ cause }) => cause), at: met[0]?.at };
 }
+
+// The stored Corefile is searched for every write around it.
+const found = new WeakMap<readonly ServerBlock[], Map<Advisory, Exposure | undefined>>();
+
+export const exposureIn = (blocks: readonly ServerBlock[], advisory: Advisory): Exposure | undefined =>
+  entryOf(
+    entryOf(found, blocks, () => new Map()),
+    advisory,
+    () => findExposure(blocks, advisory),
+  );
 
 /** What an installer's own Corefile would give. */
 export function stockExposure({ when }: Advisory): Exposure | undefined {

@@ -1,7 +1,7 @@
 // An installer writes its own manifest over what users added. DNS still works, so nothing else would tell them.
 import { isDeepStrictEqual } from 'node:util';
 import { INSTALLERS } from '../../catalog/installer-resets.js';
-import { additionsOf, memoryLimitOf, someOf, stubZonesOf, zoneText } from '../../model/additions.js';
+import { type Additions, additionsOf, memoryLimitOf, someOf, zoneText } from '../../model/additions.js';
 import { cannotStart, isUnreadable, locate } from '../../model/corefile.js';
 import {
   eligibleNodes,
@@ -24,23 +24,23 @@ function advice({ resolution }: World, where: 'keepsCorefileIn' | 'keepsPodIn'):
   return `If an installer did that, keep your setting in ${place}.`;
 }
 
-function lostZones(now: DnsServer, before: DnsServer): string[] {
-  const left = stubZonesOf(now.corefile);
-  const gone = [...stubZonesOf(before.corefile)].filter((zone) => !left.has(zone));
+type ByFile = ReadonlyMap<string, Additions>;
+
+const zonesIn = (files: ByFile): string[] => [...files.values()].flatMap(({ zones }) => [...zones]);
+
+function lostZones(now: ByFile, before: ByFile): string[] {
+  const left = new Set(zonesIn(now));
   // A parent zone that takes their place still sends the names somewhere of its own.
   const isCovered = (zone: string) =>
-    [...zone.matchAll(/\./g)].some(({ index }) => left.has(zone.slice(index + 1)));
-  return gone.filter((zone) => !isCovered(zone)).map(zoneText);
+    left.has(zone) || [...zone.matchAll(/\./g)].some(({ index }) => left.has(zone.slice(index + 1)));
+  return zonesIn(before).filter((zone) => !isCovered(zone));
 }
 
 /** What was in the files that now hold nothing but what installers ship, unless it has moved to another. */
-function lostWithFiles(now: DnsServer, before: DnsServer): string[] {
-  const left = additionsOf(now.corefile);
-  const zones = new Set([...stubZonesOf(before.corefile)].map(zoneText));
-  return [...additionsOf(before.corefile)]
-    .flatMap(([file, texts]) => (left.has(file) ? [] : [...texts]))
-    .filter((text) => !zones.has(text) && ![...left.values()].some((texts) => texts.has(text)));
-}
+const lostWithFiles = (now: ByFile, before: ByFile): string[] =>
+  [...before]
+    .flatMap(([file, { settings }]) => (now.has(file) ? [] : [...settings]))
+    .filter((text) => ![...now.values()].some(({ settings }) => settings.has(text)));
 
 /** What seems to go may have moved into one. */
 const readsUnseenFiles = ({ corefile, files }: DnsServer): boolean =>
@@ -61,15 +61,23 @@ const corefileFaults: Check<DnsServer, DnsPod> = (now, world, before) => {
     [now, before].some(({ corefile }) => isUnreadable(corefile) || cannotStart(corefile))
   )
     return [];
-  const lost = [...lostZones(now, before), ...(now.flavour === 'coredns' ? lostWithFiles(now, before) : [])];
+  const [left, held] = [additionsOf(now.corefile), additionsOf(before.corefile)];
+  const lostOfZones = lostZones(left, held);
+  const lost = [
+    ...lostOfZones.map(zoneText),
+    ...(now.flavour === 'coredns' ? lostWithFiles(left, held) : []),
+  ];
   // What is taken out of a broken Corefile is a repair, and a newly broken one has a finding of its own.
   if (lost.length === 0 || ![now, before].every((each) => resolvesServices(each, world))) return [];
   const { path } = now.corefile;
-  const isReset = additionsOf(before.corefile).has(path) && !additionsOf(now.corefile).has(path);
+  const isReset = held.has(path) && !left.has(path);
   const message = `This change ${isReset ? 'returns to a stock Corefile, and ' : ''}takes away ${someOf([...new Set(lost)])}. ${advice(world, 'keepsCorefileIn')}`;
   // The file that held it, which may be one that is being deleted.
   const [file] =
-    [...additionsOf(before.corefile)].find(([, texts]) => lost.some((text) => texts.has(text))) ?? [];
+    [...held].find(
+      ([, { zones, settings }]) =>
+        lostOfZones.some((zone) => zones.has(zone)) || lost.some((text) => settings.has(text)),
+    ) ?? [];
   const { place } = locate(before.corefile, file === undefined ? undefined : { file, line: 1 });
   return [{ identity: 'Corefile', place: { object: place.object, path: place.path }, message }];
 };

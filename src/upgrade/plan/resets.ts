@@ -3,7 +3,7 @@ import { DNS_NAMESPACE } from '../../catalog/distributions.js';
 import { INSTALLERS, KUBEADM_POD, STOCK_MEMORY_LIMIT } from '../../catalog/installer-resets.js';
 import type { PodTemplate } from '../../kube/pod-template.js';
 import { parseQuantity } from '../../kube/quantity.js';
-import { additionsOf, memoryLimitOf, someOf } from '../../model/additions.js';
+import { additionsOf, zoneText, memoryLimitOf, someOf } from '../../model/additions.js';
 import { runningCoredns } from '../../model/running.js';
 import { type DnsPod, dnsPodOf, runningRelease } from '../../model/server.js';
 import { workloadName } from '../../model/workload.js';
@@ -62,9 +62,10 @@ export function installerResets(world: World): string[] {
         : [
             `${writer} resets the ${what} of ${workloadName(workload)}, which takes away ${someOf(lost)}. Unless you have already, keep that in ${place}.`,
           ];
-    const inCorefile = pod.corefile && additionsOf(pod.corefile).get(pod.corefile.path);
+    const { zones = [], settings = [] } =
+      (pod.corefile && additionsOf(pod.corefile).get(pod.corefile.path)) ?? {};
     return [
-      ...sentence('Corefile', [...(inCorefile ?? [])], keepsCorefileIn),
+      ...sentence('Corefile', [...[...zones].map(zoneText), ...settings], keepsCorefileIn),
       ...sentence('pods', podAdditions(pod, world), keepsPodIn),
     ];
   });
