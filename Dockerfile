@@ -10,9 +10,10 @@ ENV PATH=/nodejs/bin:${PATH} NODE_ENV=production
 USER 65532:65532
 EXPOSE 8443 8080
 # V8 sizes its heap for the machine, not for a small server. In order, these flags keep the young generation
-# small, collect the old one before it has grown much, leave out a compiler that costs memory and gains nothing
-# here, and give back what large reviews leave behind. None caps the heap, so none can end the process.
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=30", "--no-maglev", "--memory-saver-mode", "/app/coredns-guard.js"]
+# small, collect the old one before it has grown much, leave out the compiler that costs more than it gains here,
+# keep the other off threads that each hold memory, and give back what large reviews leave behind. None caps the
+# heap, so none can end the process.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=30", "--no-turbofan", "--no-concurrent-recompilation", "--memory-saver-mode", "/app/coredns-guard.js"]
 CMD ["serve"]
 
 # The target of `npm run release`, whose context is the built program. Any other build skips it.

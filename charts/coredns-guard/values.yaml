@@ -52,7 +52,7 @@ resources:
     cpu: 50m
     memory: 128Mi
   limits:
-    memory: 256Mi
+    memory: 320Mi
 
 # The guard may be scheduled wherever CoreDNS may, and is evicted as late.
 priorityClassName: system-cluster-critical

@@ -33,7 +33,7 @@ export interface ObserverParts {
   readonly settings: Settings;
   readonly query: QuerySource;
   readonly deadlineMs: number;
-  /** Where it is given, the pods and the endpoints come from watches. */
+  /** Where it is given, the pods, their rollout and the endpoints come from watches. */
   readonly watched?: WatchItems;
   readonly onEndpoints?: (count: EndpointCount) => void;
   readonly engine?: Engine;
@@ -145,11 +145,12 @@ export class Observer {
 
   async #rolloutOf(workload: Workload, { corefiles }: Served, noting: Noting): Promise<[string, Rollout]> {
     const key = objectKey(workload);
-    const read = await noting(`The pods of ${key}`, readPods(this.#parts.watched ?? this.#list, workload));
+    const { watched = this.#list } = this.#parts;
+    const read = await noting(`The pods of ${key}`, readPods(watched, workload));
     const isUnplaced = read?.pods.some(({ obstacle }) => obstacle?.reason === 'Unschedulable');
     const [logged, progress, cordoned] = await Promise.all([
       read && this.#logs.of(read.pods, workload.namespace, corefiles.get(key)),
-      noting(`The rollout of ${key}`, readProgress(this.#list, workload, read?.isRoomComing === true)),
+      noting(`The rollout of ${key}`, readProgress(watched, workload, read?.isRoomComing === true)),
       isUnplaced ? readCordonedNodes(this.#list) : [],
     ]);
     const isUnderWay =

@@ -1,4 +1,4 @@
-// Reads a review's body within limits that hold under a 256 MiB memory cap.
+// Reads a review's body within limits that hold under the chart's memory limit.
 import type { IncomingMessage } from 'node:http';
 
 const KIB = 1024;

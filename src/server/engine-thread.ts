@@ -16,7 +16,7 @@ export interface ThreadOptions {
 const DEFAULTS: ThreadOptions = {
   // The build puts it beside the server's own code.
   script: new URL('engine-worker.js', import.meta.url),
-  // Past this the thread ends, before the whole process would be killed at its 256 MiB.
+  // Past this the thread ends, before the whole process would be killed at the chart's limit.
   heapMib: 136,
   // Long enough for the validation that follows a mutation, and for the audit that follows a write.
   idleMs: 10_000,
@@ -27,8 +27,10 @@ const DEFAULTS: ThreadOptions = {
   maxWaitingSize: 3 * 1024 * 1024,
 };
 
-// An idle thread collects no garbage, so one that a job has swollen is ended to give the memory back.
+// An idle thread collects no garbage, so one that a job has swollen is ended sooner to give the memory back.
 const LARGEST_KEPT_HEAP_BYTES = 48 * 1024 * 1024;
+// The jobs of one audit follow each other within this time, and share one analysis.
+const SWOLLEN_IDLE_MS = 1000;
 const YOUNG_HEAP_MIB = 6;
 
 /** Most urgent first. */
@@ -71,6 +73,7 @@ export class EngineThread {
   #held = new ObjectStore();
   /** An ended thread holds its memory until it has exited. */
   #isExiting = false;
+  #isSwollen = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(options: Partial<ThreadOptions> = {}) {
@@ -115,7 +118,8 @@ export class EngineThread {
       const queued = this.#waiting.shift();
       clearTimeout(this.#timer);
       if (queued === undefined) {
-        this.#timer = setTimeout(() => this.#stop(), this.#options.idleMs).unref();
+        const idleMs = Math.min(this.#options.idleMs, this.#isSwollen ? SWOLLEN_IDLE_MS : Infinity);
+        this.#timer = setTimeout(() => this.#stop(), idleMs).unref();
         return;
       }
       this.#send(queued);
@@ -151,7 +155,7 @@ export class EngineThread {
     let cause: unknown;
     worker.on('message', (reply: JobReply) => {
       if (this.#worker !== worker) return;
-      if (reply.heapBytes > LARGEST_KEPT_HEAP_BYTES) this.#stop();
+      this.#isSwollen = reply.heapBytes > LARGEST_KEPT_HEAP_BYTES;
       this.#finish(reply);
     });
     worker.on('error', (error) => (cause = error));

@@ -40,10 +40,11 @@ describe('the engine thread', () => {
     expect(await run()).not.toBe(first);
   });
 
-  it('is replaced after a job that has swollen its heap', async () => {
-    const { run } = threadWith();
-    const [first, second] = await Promise.all([run('swell'), run()]);
-    expect(second).not.toBe(first);
+  it('serves the next job after one that has swollen its heap, and then stops early', async () => {
+    const { thread, run } = threadWith({ idleMs: 600_000 });
+    const [first, second] = await Promise.all([run('swell'), run('swell')]);
+    expect(second).toBe(first);
+    await vi.waitFor(() => expect(thread.isRunning).toBe(false), 30_000);
   });
 
   it.each([
