@@ -132,7 +132,7 @@ describeNewest('the cluster around CoreDNS', () => {
   });
 
   // kubeadm retries a denial and hides warnings, so it is the guard's own count that shows them.
-  it('has nothing to say while kubeadm installs CoreDNS and upgrades it', async () => {
+  it('remarks only on the pinned tag while kubeadm installs an older CoreDNS and upgrades it', async () => {
     const findings = () => metric(`${guard.opsUrl}/metrics`, /^coredns_guard_decisions_total\{.*$/gm);
     const before = await findings();
     for (const imageTag of ['v1.11.3', 'v1.12.1']) {
@@ -141,7 +141,12 @@ describeNewest('the cluster around CoreDNS', () => {
         expect(code, stderr).toBe(0);
       }
     }
-    expect(await findings()).toEqual(before);
+    expect((await findings()).filter((line) => !before.includes(line))).toEqual([
+      'coredns_guard_decisions_total{rule="version-advisory",severity="warn"} 1',
+    ]);
+    expect(guard.logs().filter(({ msg }) => msg === 'warned')).toMatchObject([
+      { detail: expect.stringContaining('dns.imageTag in kubeadm-config selects CoreDNS 1.11.3') },
+    ]);
   });
 
   it('needs no setting for CRDs that come later', async () => {
