@@ -9,7 +9,7 @@ import { type Container, mountedConfigMaps } from '../kube/pod-template.js';
 import type { ObjectId } from '../kube/types.js';
 import { COREFILE_KEY } from '../model/corefile.js';
 import { selects } from '../model/path/dns-service.js';
-import type { Scope } from '../model/scope.js';
+import type { Scope, ScopeTarget } from '../model/scope.js';
 import type { Settings } from '../settings/schema.js';
 import { decodeIfPossible } from './decode.js';
 import type { Manifest } from './manifest.js';
@@ -71,10 +71,10 @@ export function withRecognised(settings: Settings, scope: Scope, manifests: read
         object.ports.some(({ port }) => port === DNS_PORT) &&
         workloads.some((workload) => selects(object, workload)),
     );
-  const found = new Map(
+  const found = new Map<string, ScopeTarget>(
     [...workloads, ...services, ...corefiles].map(({ namespace, name }) => [
       `${namespace}/${name}`,
-      { namespace, name, configMaps: [] },
+      { namespace, name, configMaps: [], mayBeForOthers: !name.startsWith('coredns') },
     ]),
   );
   return { ...settings, targets: [...scope.targets, ...found.values()] };

@@ -61,8 +61,11 @@ const fitsEntry = (name: string, entry: string): boolean =>
 
 export const runsCoredns = ({ pod }: Workload): boolean => recognisedContainer(pod) !== undefined;
 
+/** A command adds the CoreDNS that it finds in its input, which may be an application's own resolver. */
+export type ScopeTarget = Target & { readonly mayBeForOthers?: boolean };
+
 export class Scope {
-  readonly targets: readonly Target[];
+  readonly targets: readonly ScopeTarget[];
   readonly distribution: Distribution;
   readonly #controlPlanes: Settings['controlPlanes'];
 
@@ -87,6 +90,12 @@ export class Scope {
 
   isTarget({ namespace, name }: ObjectId): boolean {
     return this.targets.some((target) => target.namespace === namespace && target.name === name);
+  }
+
+  mayBeForOthers({ namespace, name }: ObjectId): boolean {
+    return this.targets.some(
+      (each) => each.mayBeForOthers && each.namespace === namespace && each.name === name,
+    );
   }
 
   #isNodeLocal(workload: Workload): boolean {

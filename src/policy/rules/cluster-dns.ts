@@ -86,6 +86,12 @@ const isMeantForCluster = ({ workload, isAssumed, services }: DnsServer, { scope
     workload.pod.labels.get(POD_LABEL_KEY) === scope.distribution.podLabel ||
     (workload.namespace === DNS_NAMESPACE && services.length > 0));
 
+/** Such as a sidecar that forwards to cluster DNS. Nothing says that it should resolve Services itself. */
+const isForOthers = (server: DnsServer, world: World): boolean =>
+  world.scope.mayBeForOthers(server.workload) &&
+  configsOf(server.corefile.blocks, 'kubernetes').length === 0 &&
+  (server.isAssumed || !isMeantForCluster(server, world));
+
 const mayWork = (answer: Answer, name: ServiceName): boolean => mayReach(answer, name) || isOverLimit(answer);
 
 /** Whatever the rest does, no Service resolves without a plugin for them. */
@@ -137,7 +143,7 @@ function totalLossFaults(
 ): Fault[] {
   const lost = before && names.find((name) => mayWork(before.ask(name.name), name));
   const name = lost ?? names[0];
-  if (name === undefined) return [];
+  if (name === undefined || (!lost && isForOthers(now.server, world))) return [];
   const answer = now.ask(name.name);
   // Where the port that is asked has moved, the Service or the pod is at fault and not the Corefile.
   const portOf = ({ server }: AskedServer) => entranceOf(server, world)?.target;

@@ -156,6 +156,18 @@ afterEach(() => vi.unstubAllEnvs());
     expect(notices).toContain('nothing in its build mounts it');
   });
 
+  it.each([
+    ['bind 127.0.0.2', []],
+    ['cache 30', []],
+    ['cahce 30', ['app/Corefile:2 deny corefile-syntax']],
+  ])("expects no Service names of an application's own resolver with %s", async (line, expected) => {
+    const root = folderWith({
+      'app/kustomization.yaml': 'configMapGenerator: [{name: torrent-coredns, files: [Corefile]}]\n',
+      'app/Corefile': `.:53 {\n  ${line}\n  forward . 192.0.2.1\n}\n`,
+    });
+    expect((await checkIn(root)).found).toEqual(expected);
+  });
+
   it('builds the kustomization of a patch that is named alone', async () => {
     const { stdout } = await check('--strict gitops/overlays/edge/replicas.yaml');
     expect(stdout).toMatch(/^Allowed\. Checked 2 objects/);
