@@ -5,6 +5,7 @@ import { KUBERNETES_REGISTRY, NESTED_PATH_SINCE } from '../catalog/kubeadm.js';
 import { NODE_CACHE_IMAGE } from '../catalog/node-local.js';
 import { PUBLISHED_IMAGES, type PublishedImage } from '../catalog/published-images.js';
 import {
+  DOCKER_HUB_REPOSITORY,
   FLAT_REPOSITORIES,
   LOOK_ALIKE_IMAGE,
   PROMOTED_REPOSITORIES,
@@ -13,6 +14,7 @@ import {
 } from '../catalog/repositories.js';
 import { type ImageReference, lastSegment, referenceOf } from './reference.js';
 import { type ImagePolicy, releaseWithDigest } from './release.js';
+import { kubeadmTag } from './spelling.js';
 import { parseVersionTag } from './tag.js';
 
 export const isLookAlike = (image: ImageReference): boolean => LOOK_ALIKE_IMAGE.test(lastSegment(image));
@@ -58,24 +60,45 @@ export interface SkippedTag {
   /** It is a CoreDNS release, so its absence is certain. Any other tag is only not known. */
   readonly isRelease: boolean;
   readonly nearest: readonly string[];
+  /** As that repository spells them. */
+  readonly nearestTags: readonly string[];
 }
+
+function neighboursAmong(known: readonly string[], skipped: string, { catalog }: ImagePolicy) {
+  if (known.includes(skipped) || catalog.releases.some(({ version }) => version === skipped))
+    return undefined;
+  const after = known.findIndex((version) => gt(version, skipped));
+  const [older, newer] = [known[after - 1], known[after]];
+  return older && newer ? [newer, older] : undefined;
+}
+
+const PUBLISHED_VERSIONS = PUBLISHED_IMAGES.map(({ version }) => version);
 
 /** The published versions on both sides of one that Kubernetes' registry passed over, the newer one first. */
-export function neighboursOfSkipped(skipped: string, { catalog }: ImagePolicy): string[] | undefined {
-  const isIt = ({ version }: PublishedImage) => version === skipped;
-  if (PUBLISHED_IMAGES.some(isIt) || catalog.releases.some(isIt)) return undefined;
-  const after = PUBLISHED_IMAGES.findIndex(({ version }) => gt(version, skipped));
-  const [older, newer] = [PUBLISHED_IMAGES[after - 1], PUBLISHED_IMAGES[after]];
-  return older && newer && [newer.version, older.version];
-}
+export const neighboursOfSkipped = (skipped: string, policy: ImagePolicy): string[] | undefined =>
+  neighboursAmong(PUBLISHED_VERSIONS, skipped, policy);
 
-/** Only Kubernetes' registry lists what it holds. With a digest, the runtime never looks the tag up. */
+/**
+ * Only Kubernetes' registry lists what it holds. Docker Hub is taken to hold every release.
+ * With a digest, the runtime never looks the tag up.
+ */
 export function findSkippedTag(image: ImageReference, policy: ImagePolicy): SkippedTag | undefined {
   const tag = parseVersionTag(image.tag);
-  if (tag === undefined || image.digest !== undefined || !PROMOTED_REPOSITORIES.includes(image.name))
+  const isOnHub = image.name === DOCKER_HUB_REPOSITORY;
+  if (
+    tag === undefined ||
+    image.digest !== undefined ||
+    !(isOnHub || PROMOTED_REPOSITORIES.includes(image.name))
+  )
     return undefined;
-  const nearest = neighboursOfSkipped(tag.version, policy);
-  return nearest && { isRelease: tag.suffix === '' && COREDNS_RELEASES.includes(tag.version), nearest };
+  const nearest = neighboursAmong(isOnHub ? COREDNS_RELEASES : PUBLISHED_VERSIONS, tag.version, policy);
+  return (
+    nearest && {
+      isRelease: tag.suffix === '' && COREDNS_RELEASES.includes(tag.version),
+      nearest,
+      nearestTags: isOnHub ? nearest : nearest.map(kubeadmTag),
+    }
+  );
 }
 
 export function wasNeverPublished(image: string, policy: ImagePolicy): boolean {

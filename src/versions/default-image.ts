@@ -67,7 +67,7 @@ export function standInsFor(image: string, settings: Settings, { tag: pin, accep
   if (wanted === undefined || pin !== undefined) return [];
   const { allow } = settings.images;
   const tags = isAllowed(allow, wanted)
-    ? (findSkippedTag(wanted, settings)?.nearest.map(kubeadmTag) ?? [])
+    ? (findSkippedTag(wanted, settings)?.nearestTags ?? [])
     : listedImages(allow).flatMap(({ name, tag }) => (name === wanted.name && tag) || []);
   return tags
     .flatMap((tag) => {

@@ -2,7 +2,6 @@
 import { findSkippedTag, findUnpublished, type SkippedTag } from '../../image/publication.js';
 import { type ImageReference, isUntagged, parseReference, referenceOf } from '../../image/reference.js';
 import { releaseBehindTag } from '../../image/release.js';
-import { kubeadmTag } from '../../image/spelling.js';
 import type { ControlPlane } from '../../kube/kinds/index.js';
 import type { ImageUse } from '../../model/image-use.js';
 import type { World } from '../../model/world.js';
@@ -14,7 +13,7 @@ import { type Check, defineRule, type Fault, forRoles } from '../rule.js';
 import { describeImage, suggestImage } from './image-advice.js';
 import { architectureFaults } from './image-architecture.js';
 
-const tagsOf = ({ nearest }: SkippedTag): string => listOf(nearest.map(kubeadmTag), 'or');
+const tagsOf = ({ nearestTags }: SkippedTag): string => listOf(nearestTags, 'or');
 
 function untaggedAdvice(use: ImageUse, world: World): string {
   const suggestion = suggestImage(use, world);

@@ -31,7 +31,10 @@ describe('a tag', () => {
     `${UPSTREAM}:v1.99.0`,
   ])('may exist in %s', (image) => expectVerdict(written(image), {}));
 
-  it('that is no known release only warns', () => expectVerdict(written(`${UPSTREAM}:v1.12.9`), WARNED));
+  it.each([`${UPSTREAM}:v1.12.9`, 'coredns/coredns:1.12.9'])(
+    'that is no known release only warns: %s',
+    (image) => expectVerdict(written(image), WARNED),
+  );
 
   it('is judged in kubeadm-config too', () => {
     const config = kubeadmConfigMap({ kubernetesVersion: 'v1.32.3', dns: { imageTag: 'v1.11.2' } });
