@@ -15,7 +15,15 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: ['test:long', 'test:differential', 'test:answers', 'test:sequences', 'test:placement', 'test:chart-model']
+        script:
+          [
+            'test:long',
+            'test:differential',
+            'test:answers',
+            'test:sequences',
+            'test:placement',
+            'test:chart-model',
+          ]
     steps:
       - uses: actions/checkout@v4
         with:
