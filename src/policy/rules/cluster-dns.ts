@@ -134,6 +134,9 @@ function askedFirst(
   };
 }
 
+const hasPortMoved = (now: AskedServer, before: AskedServer | undefined, world: World): boolean =>
+  before !== undefined && entranceOf(before.server, world)?.target !== entranceOf(now.server, world)?.target;
+
 /** The faults of a server on which no Service name is seen to resolve. */
 function totalLossFaults(
   now: AskedServer,
@@ -145,10 +148,9 @@ function totalLossFaults(
   const name = lost ?? names[0];
   if (name === undefined || (!lost && isForOthers(now.server, world))) return [];
   const answer = now.ask(name.name);
-  // Where the port that is asked has moved, the Service or the pod is at fault and not the Corefile.
-  const portOf = ({ server }: AskedServer) => entranceOf(server, world)?.target;
   const isUnheard = answer.outcome === 'dropped' && answer.plugin === undefined;
-  if (before && portOf(before) !== portOf(now) && isUnheard) return [];
+  // Where the port that is asked has moved, the Service or the pod is at fault and not the Corefile.
+  if (isUnheard && hasPortMoved(now, before, world)) return [];
 
   const neverWorked = before ? lost === undefined : isUnheard || !isMeantForCluster(now.server, world);
   const fault = () => ({
