@@ -16,13 +16,14 @@ describeHelm('chart values', () => {
     chart = await renderWith(values);
   });
 
-  it('keep their defaults', () => {
+  it('keep their defaults, but for the memory limit, which the changelog raises', () => {
     const grown = (value) => {
       if (Array.isArray(value)) return expect.arrayContaining(value);
       if (typeof value !== 'object') return value;
       return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, grown(inner)]));
     };
-    expect(readData(`${CHART}/values.yaml`)).toMatchObject(grown(defaults));
+    const resources = { ...defaults.resources, limits: { memory: '320Mi' } };
+    expect(readData(`${CHART}/values.yaml`)).toMatchObject(grown({ ...defaults, resources }));
   });
 
   it('keep the names and the selector that an upgrade cannot change', async () => {
