@@ -20,6 +20,7 @@ jobs:
             'test:long',
             'test:differential',
             'test:answers',
+            'test:diff',
             'test:sequences',
             'test:placement',
             'test:chart-model',
