@@ -71,7 +71,9 @@ export class Referee {
 
   /** For requests that are about to be sent at the same moment. */
   dueTo(attempts: readonly Attempt[], isApiWell: boolean): Due {
-    if (attempts.every(({ verb }) => verb === 'break glass') || this.#restores(attempts)) return 'admission';
+    if (this.#restores(attempts)) return 'admission';
+    // The rig lacks the chart's match conditions, which check the verb when the guard cannot.
+    if (isApiWell && attempts.every(({ verb }) => verb === 'break glass')) return 'admission';
     if (isApiWell && this.#bringsBackServer(attempts)) return 'admission';
     if (attempts.every(({ verb }) => verb === 'delete')) return 'no denial';
     const subsets = [attempts, ...attempts.map((attempt) => [attempt])];
