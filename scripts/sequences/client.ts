@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BREAK_GLASS_ANNOTATION } from '../../src/kube/break-glass.js';
 import { valueAt } from '../../src/kube/fields.js';
 import type { ControlPlane } from '../lab/control-plane.js';
@@ -65,6 +66,11 @@ function resultOf(status: number, message: string): Verdict['result'] {
   throw new Error(`The API server answered ${status}: ${message}`);
 }
 
+// The API server reserves a new Service's address before it calls webhooks, so a rival create holds it briefly.
+const ADDRESS_HELD = 'provided IP is already allocated';
+const ADDRESS_RETRIES = 100;
+const ADDRESS_RETRY_MS = 100;
+
 export class Client {
   readonly #plane: ControlPlane;
   readonly #agent: Agent;
@@ -75,7 +81,8 @@ export class Client {
   }
 
   /** No webhook is called for the administrator. */
-  async send({ method, path, body, headers: own }: Call, user = 'admin'): Promise<Reply> {
+  async send(call: Call, user = 'admin', retries = ADDRESS_RETRIES): Promise<Reply> {
+    const { method, path, body, headers: own } = call;
     const headers = {
       authorization: `Bearer ${this.#plane.tokenOf(user)}`,
       'content-type': 'application/json',
@@ -90,6 +97,10 @@ export class Client {
     const object = await json(response);
     const text = valueAt(object, ['message']);
     const message = typeof text === 'string' ? text : '';
+    if (retries > 0 && message.includes(ADDRESS_HELD)) {
+      await sleep(ADDRESS_RETRY_MS);
+      return this.send(call, user, retries - 1);
+    }
     const warnings = response.headersDistinct.warning ?? [];
     return { result: resultOf(response.statusCode ?? 0, message), message, warnings, object };
   }
