@@ -5,12 +5,14 @@ const isLongRun = process.env.LONG_RUN === 'true';
 
 /** These would take CI past 15 minutes on a slow machine. Beside each is the quick suite that is closest to it. */
 const LONG_RUN_ONLY = [
+  'audit/restore', // node/changes
   'chart/old-clusters', // chart/guard-down
   'control-plane/api-faults', // control-plane/watches
   'control-plane/cluster-upgrade', // control-plane/kubeadm
   'control-plane/controllers', // control-plane/argocd
   'control-plane/incidents', // unit/policy/incidents
   'package/git-url', // package/bundle
+  'tls/replicas', // unit/tls/secret-source
   'upgrade/apply-plan', // upgrade/commands
 ].map((name) => `test/integration/${name}.test.ts`);
 

@@ -219,7 +219,7 @@ describeNode('on a real node with the guard installed', () => {
     await restore();
   });
 
-  it('reports a dead upstream, and restores', async () => {
+  it.runIf(isLongRun)('reports a dead upstream, and restores', async () => {
     await force(corednsConfigMap(DEAD_STUB));
     await lab().expectStatus(1, { rule: 'dead-upstream', severity: 'deny', text: OUTSIDE.name });
     await expectEvent('UpstreamFailed', OUTSIDE.name);

@@ -108,26 +108,29 @@ describeNode('on a real node', () => {
     await lab.dnsAnswers();
   });
 
-  it('knows which pods cannot start, and reports the outage when the last good one goes', async () => {
-    const trials = chosen(POD_STARTS);
-    await tryPodStarts(lab, trials);
-    await lab.dnsAnswers();
+  it.runIf(isLongRun)(
+    'knows which pods cannot start, and reports the outage when the last good one goes',
+    async () => {
+      const trials = chosen(POD_STARTS);
+      await tryPodStarts(lab, trials);
+      await lab.dnsAnswers();
 
-    await lab.write(['scale', 'deployment/coredns', '--replicas=0']);
-    await waitFor('DNS to fail', async () => (await lab.dig()) === '');
-    const text = 'has no ready endpoint from Deployment';
-    await lab.expectStatus(1, { rule: 'dns-outage', severity: 'deny', text });
-    await expect.poll(() => lab.findingsMetric('dns-outage'), PATIENTLY).toEqual([SOME, SOME]);
-    await expect
-      .poll(() => lab.eventMessages('reason=Outage'), PATIENTLY)
-      .toContainEqual(expect.stringContaining(text));
-    expect(await lab.dig()).toBe('');
+      await lab.write(['scale', 'deployment/coredns', '--replicas=0']);
+      await waitFor('DNS to fail', async () => (await lab.dig()) === '');
+      const text = 'has no ready endpoint from Deployment';
+      await lab.expectStatus(1, { rule: 'dns-outage', severity: 'deny', text });
+      await expect.poll(() => lab.findingsMetric('dns-outage'), PATIENTLY).toEqual([SOME, SOME]);
+      await expect
+        .poll(() => lab.eventMessages('reason=Outage'), PATIENTLY)
+        .toContainEqual(expect.stringContaining(text));
+      expect(await lab.dig()).toBe('');
 
-    await removePodStarts(lab, trials);
-    expect(await lab.apply(quickCoredns())).toMatchObject({ result: 'admitted' });
-    await lab.expectRecovery();
-    await expect.poll(() => lab.findingsMetric('dns-outage'), PATIENTLY).toEqual([0, 0]);
-  });
+      await removePodStarts(lab, trials);
+      expect(await lab.apply(quickCoredns())).toMatchObject({ result: 'admitted' });
+      await lab.expectRecovery();
+      await expect.poll(() => lab.findingsMetric('dns-outage'), PATIENTLY).toEqual([0, 0]);
+    },
+  );
 
   it('holds CoreDNS to a locked mirror', () => lockAndPull(lab));
 

@@ -130,7 +130,7 @@ it('frees what abandoned bodies held', async () => {
 
 const CROWD = isLongRun ? 1000 : 200;
 
-it(`answers while ${CROWD} connections stall, and ends those`, async () => {
+it.runIf(isLongRun)(`answers while ${CROWD} connections stall, and ends those`, async () => {
   const sockets = [];
   const closed = [];
   for (let batch = 0; batch < CROWD / 100; batch++) {
