@@ -154,7 +154,11 @@ for (const { kubernetes, ships, shipped, newer = TOO_NEW, rounds = 4, anyServerW
       expectAdmitted(await cluster.kubectl(['scale', 'deployment/coredns', '--replicas=3']));
       expectAdmitted(await cluster.kubectl(['label', 'deployment/coredns', 'team=platform']));
       expectDenied(await cluster.apply(corednsDeployment(image('1.13.2'))), 'version-match');
-      expectClean(await cluster.apply(corednsDeployment(shipped)));
+
+      // The way back to an old release brings its vulnerabilities back too.
+      const back = await cluster.apply(corednsDeployment(shipped));
+      expectAdmitted(back);
+      expect(back.warnings.filter((text) => !text.startsWith('[security-advisory]'))).toEqual([]);
     });
 
     it('denies in a way that does not make `kubectl apply --force` delete the Deployment', async () => {

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { startGuard } from '../../../scripts/lab/guard.js';
 import { answersOk } from '../../../scripts/lab/http.js';
 import { corednsConfigMap, corefile } from '../../../scripts/lab/objects.js';
@@ -7,12 +9,13 @@ import { reviewOf } from '../../../scripts/lab/review.js';
 import { usageOf } from '../../../scripts/lab/usage.js';
 import { waitFor } from '../../../scripts/lab/wait.js';
 import { MAX_BODY_BYTES } from '../../../src/server/body.js';
+import { CHART } from '../../support/chart.js';
 import { deployment } from '../../support/engine.js';
 import { post, stalledRequest } from '../../support/https.js';
 import { inLongRun, isLongRun } from '../../support/long-run.js';
 
 const MIB = 1024 * 1024;
-const MEMORY_CAP_MIB = 256;
+const MEMORY_CAP_MIB = parseInt(parse(readFileSync(`${CHART}/values.yaml`, 'utf8')).resources.limits.memory);
 
 let guard;
 beforeAll(async () => {
