@@ -100,6 +100,8 @@ const someValues = fc
 
 /** The fields that rules read, by their path. Spaces within a line and the port of the metrics decide nothing. */
 function fieldsOf(value: unknown, path: string): [string, unknown][] {
+  // They only serve aggregation, and the chart binds its role directly.
+  if (path === 'ClusterRole.labels') return [];
   if (path.includes('.files.') && typeof value === 'string')
     return [[path, value.trim().replace(/[ ]+/g, ' ').replace(/^ | $/gm, '')]];
   const inner: unknown = value instanceof Map ? Object.fromEntries(value) : value;
