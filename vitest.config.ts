@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
+import { isLongRun } from './test/support/long-run.js';
 
 const MINUTE = 60_000;
-const isLongRun = process.env.LONG_RUN === 'true';
 
 /** These would take CI past 15 minutes on a slow machine. Beside each is the quick suite that is closest to it. */
 const LONG_RUN_ONLY = [

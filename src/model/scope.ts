@@ -64,6 +64,9 @@ export const runsCoredns = ({ pod }: Workload): boolean => recognisedContainer(p
 /** A command adds the CoreDNS that it finds in its input, which may be an application's own resolver. */
 export type ScopeTarget = Target & { readonly mayBeForOthers?: boolean };
 
+const isNamedBy = (target: Target, { namespace, name }: ObjectId): boolean =>
+  target.namespace === namespace && target.name === name;
+
 export class Scope {
   readonly targets: readonly ScopeTarget[];
   readonly distribution: Distribution;
@@ -88,14 +91,12 @@ export class Scope {
       .concat(namespace === DNS_NAMESPACE && this.namespaces.includes(namespace) ? NODE_LOCAL_NAMES : []);
   }
 
-  isTarget({ namespace, name }: ObjectId): boolean {
-    return this.targets.some((target) => target.namespace === namespace && target.name === name);
+  isTarget(id: ObjectId): boolean {
+    return this.targets.some((target) => isNamedBy(target, id));
   }
 
-  mayBeForOthers({ namespace, name }: ObjectId): boolean {
-    return this.targets.some(
-      (each) => each.mayBeForOthers && each.namespace === namespace && each.name === name,
-    );
+  mayBeForOthers(id: ObjectId): boolean {
+    return this.targets.some((target) => target.mayBeForOthers && isNamedBy(target, id));
   }
 
   #isNodeLocal(workload: Workload): boolean {

@@ -177,5 +177,3 @@ export const EXCUSES = [
     when: [fault.isStale, fault.restsOnCounterpart],
   },
 ] as const satisfies readonly Excuse[];
-
-export type ExcuseName = (typeof EXCUSES)[number]['name'];
