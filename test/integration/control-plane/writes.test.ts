@@ -19,6 +19,8 @@ import {
 import { describeWith } from '../../support/lab-programs.js';
 import { inLongRun, isLongRun } from '../../support/long-run.js';
 
+const FIXED_IN_1_11 = ['CVE-2023-28452', 'CVE-2023-30464', 'CVE-2024-0874'];
+
 // `newer` is for a cluster that lacks an API which TOO_NEW needs, so that no override could admit it.
 const SERVERS = [
   {
@@ -29,8 +31,14 @@ const SERVERS = [
     anyServerWillDo: true,
   },
   ...inLongRun(
-    { kubernetes: '1.20.3', ships: '1.7.0', shipped: 'registry.k8s.io/coredns:1.7.0', newer: image('1.8.4') },
-    { kubernetes: '1.25.3', ships: '1.9.3', shipped: image('1.9.3') },
+    {
+      kubernetes: '1.20.3',
+      ships: '1.7.0',
+      shipped: 'registry.k8s.io/coredns:1.7.0',
+      newer: image('1.8.4'),
+      exposes: FIXED_IN_1_11,
+    },
+    { kubernetes: '1.25.3', ships: '1.9.3', shipped: image('1.9.3'), exposes: FIXED_IN_1_11 },
     { kubernetes: '1.34.3', ships: '1.12.1', shipped: image('1.12.1') },
   ),
 ];
@@ -39,7 +47,15 @@ const TOO_NEW = image('1.13.1');
 const TOO_OLD = 'registry.k8s.io/coredns:1.6.7';
 const WITH_UPSTREAM = corefile({ kubernetes: ['upstream'] });
 
-for (const { kubernetes, ships, shipped, newer = TOO_NEW, rounds = 4, anyServerWillDo } of SERVERS) {
+for (const {
+  kubernetes,
+  ships,
+  shipped,
+  newer = TOO_NEW,
+  rounds = 4,
+  exposes = [],
+  anyServerWillDo,
+} of SERVERS) {
   const version = anyServerWillDo ? await versionOrAny(kubernetes) : kubernetes;
   const describeCluster = await describeWith(...controlPlanePrograms(version));
   const untagged = shipped.slice(0, shipped.lastIndexOf(':'));
@@ -158,7 +174,9 @@ for (const { kubernetes, ships, shipped, newer = TOO_NEW, rounds = 4, anyServerW
       // The way back to an old release brings its vulnerabilities back too.
       const back = await cluster.apply(corednsDeployment(shipped));
       expectAdmitted(back);
-      expect(back.warnings.filter((text) => !text.startsWith('[security-advisory]'))).toEqual([]);
+      expect(back.warnings).toEqual(
+        exposes.map((id) => expect.stringContaining(`[security-advisory] ${id}:`)),
+      );
     });
 
     it('denies in a way that does not make `kubectl apply --force` delete the Deployment', async () => {
