@@ -12,6 +12,8 @@ import { entryOf } from '../text/maps.js';
 import {
   askAddress,
   askName,
+  askOnce,
+  type DnsQuestion,
   type DnsReply,
   type Exchange,
   hasRecords,
@@ -56,17 +58,28 @@ class RepeatedQuestion {
   }
 
   /** `onNews` is called if another result comes after this call has given up on it. */
-  async latest(ask: () => Promise<DnsReply>, reuseMs: number, onNews: () => void) {
+  async latest(ask: () => Promise<DnsReply | undefined>, reuseMs: number, onNews: () => void) {
     if (performance.now() - this.#repliedAt < reuseMs) return this.#reply;
     const began = performance.now();
     this.#asking ??= ask().then((reply) => {
-      const isNews = reply.rcode !== this.#reply?.rcode;
+      const isNews = reply?.rcode !== this.#reply?.rcode;
       [this.#reply, this.#repliedAt, this.#asking] = [reply, performance.now(), undefined];
       if (isNews && this.#repliedAt - began > PATIENCE_MS / 2) onNews();
     });
     await Promise.race([this.#asking, sleep(PATIENCE_MS, undefined, { ref: false })]);
     return this.#reply;
   }
+}
+
+/** Silence may be that of a pod that is being replaced, so it counts only right after the server has answered. */
+async function askThrough(
+  exchange: Exchange,
+  question: DnsQuestion,
+  askServer: () => Promise<DnsReply>,
+): Promise<DnsReply | undefined> {
+  const reply = await askName(exchange, question);
+  if (reply !== NO_ANSWER) return reply;
+  return hasRecords(await askServer()) ? askOnce(exchange, question) : undefined;
 }
 
 export interface OwnQueryParts {
@@ -80,10 +93,14 @@ export function ownQuery({ cutOffBy, onNews, exchangeWith = overUdp }: OwnQueryP
   const questions = new Map<string, RepeatedQuestion>();
   const repeated = (...key: string[]) => entryOf(questions, key.join(' '), () => new RepeatedQuestion());
 
-  async function failedNamesAt(address: string, { settings }: World): Promise<FailedName[]> {
+  async function failedNamesAt(
+    address: string,
+    { settings }: World,
+    askServer: () => Promise<DnsReply>,
+  ): Promise<FailedName[]> {
     const exchange = exchangeWith(address, DNS_PORT, UPSTREAM_TIMEOUT_MS);
     const failures = settings.dns.expect.map(async ({ name, type }) => {
-      const ask = () => askName(exchange, { name, type });
+      const ask = () => askThrough(exchange, { name, type }, askServer);
       const reply = await repeated(address, name, type).latest(ask, UPSTREAM_REUSE_MS, onNews);
       return reply === undefined || isServed(reply) ? [] : [{ name, type, reply: reply.rcode }];
     });
@@ -109,7 +126,11 @@ export function ownQuery({ cutOffBy, onNews, exchangeWith = overUdp }: OwnQueryP
     const isAnswered = hasRecords(reply);
     const detail = `The guard asked ${address} for ${name.slice(0, -1)} and got ${isAnswered ? 'an address' : replyText(reply)}.`;
     if (isAnswered)
-      return { query: { isAnswered, detail }, isPending, failedNames: await failedNamesAt(address, world) };
+      return {
+        query: { isAnswered, detail },
+        isPending,
+        failedNames: await failedNamesAt(address, world, ask),
+      };
     const policies = reply === NO_ANSWER ? await cutOffBy(path, world) : [];
     if (policies.length === 0) return { query: { isAnswered, detail } };
     return {

@@ -293,6 +293,29 @@ it.each([
   expect(found).toHaveLength(count);
 });
 
+it.each([
+  ['comes back', 3],
+  ['stays away', Infinity],
+])('dead-upstream does not blame the upstream for a server that goes silent and %s', async (_, lost) => {
+  let count = 0;
+  async function exchange(query) {
+    const { id, questions } = decode(query);
+    // The first question is for the Service name.
+    if (count++ > 0 && count <= 1 + lost) return undefined;
+    return encode({ type: 'response', id, answers: [{ ...questions[0], data: '192.0.2.1' }] });
+  }
+  const source = ownQuery({ cutOffBy: async () => [], onNews() {}, exchangeWith: () => exchange });
+  const { found } = await audit({
+    rule: 'dead-upstream',
+    policy: { dns: { expect: [{ name: 'git.example.com' }] } },
+    query: (...given) =>
+      source(...given)
+        .then(() => sleep(1000))
+        .then(() => source(...given)),
+  });
+  expect([found, count > 4]).toEqual([[], true]);
+});
+
 it('reports an outage that began and ended between two audits, each time', async () => {
   const [settings, log, stored] = [settingsOf(), pino({ level: 'silent' }), []];
   let now = 0;
