@@ -73,6 +73,5 @@ export async function hideAndRestart(lab: GuardedNode, fault: HiddenFault) {
   // That spares the wait for a retry.
   await lab.deleteDnsPods();
   await lab.settled(COREDNS, old);
-  await lab.expectRecovery();
-  expect(await lab.status()).toMatchObject({ recovery: { answer: 'yes' } });
+  expect(await lab.expectRecovery()).toMatchObject({ recovery: { answer: 'yes' } });
 }

@@ -91,16 +91,17 @@ export class GuardedNode {
       .toMatchObject({ code, webhook: { state: 'enforcing' }, findings: expect.arrayContaining([wanted]) });
   }
 
-  /** DNS answers, and both the guard's own query and `status` agree. */
+  /** DNS answers, and both the guard's own query and `status` agree. Returns that status. */
   async expectRecovery() {
     await this.settled(COREDNS);
     await this.dnsAnswers();
     const dns = { readyEndpoints: 2, queryAnswered: true };
     // Unlike `expect.poll`, this works in a hook too.
-    await vi.waitFor(
-      async () => expect(await this.status()).toMatchObject({ code: 0, dns, findings: STANDING_FINDINGS }),
-      PATIENTLY,
-    );
+    return vi.waitFor(async () => {
+      const status = await this.status();
+      expect(status).toMatchObject({ code: 0, dns, findings: STANDING_FINDINGS });
+      return status;
+    }, PATIENTLY);
   }
 
   /** What each replica reports for a rule's findings that would be denied. */
