@@ -11,7 +11,7 @@ import { dnsSurroundings, LAB_COREFILE, listOf, quickCoredns, withBreakGlass } f
 import { COREDNS, GUARD, PATIENTLY } from './guarded-node.js';
 import { describeNode, useGuardedNode } from './use-node.js';
 
-const COREFILE = LAB_COREFILE.replace('reload', 'reload 2s 1s').replace(/health \{.*?\}/s, 'health');
+const COREFILE = LAB_COREFILE.replace('reload', 'reload 2s 1s').replace('lameduck 5s', 'lameduck 2s');
 const withLines = (lines: string) => COREFILE.replace('loadbalance', `loadbalance\n${lines}`);
 const WITH_HOST = withLines('hosts {\n192.0.2.77 git.corp.test\nfallthrough\n}');
 const FATAL = COREFILE.replace('loadbalance', 'loadbalanse');
@@ -27,7 +27,8 @@ describeNode('on a real node with the guard installed', () => {
   const lab = useGuardedNode({ dns: { expect: [{ name: OUTSIDE.name }] } }, [
     ...dnsSurroundings().filter(({ kind }) => kind !== 'ConfigMap'),
     corednsConfigMap(COREFILE),
-    quickCoredns(),
+    // A pod that ends before kube-proxy has dropped it loses queries, and that rollout is not healthy.
+    quickCoredns({ pod: { terminationGracePeriodSeconds: 3 } }),
   ]);
 
   let forced = 0;
